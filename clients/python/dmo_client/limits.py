@@ -1,0 +1,16 @@
+"""The largest inputs the service accepts. Anything past one is refused before any work is done."""
+
+NAME_LENGTH = 128
+VARIABLES = 5_000
+OBJECTIVES = 32
+CONSTRAINTS = 1_000
+CONTEXT_VALUES = 1_000
+CHOICE_OPTIONS = 10_000
+ROWS = 5_000
+"""Of a population, a batch or one report."""
+CELLS = 4_000_000
+"""Rows x (variables + objectives + constraints) of a population or a batch."""
+RETENTION = 10_000_000
+MESSAGE_BYTES = 64 * 2**20
+RETRY_WINDOW = 256
+"""A repeated request gets its first answer until this many later mutations have reached its tracker."""

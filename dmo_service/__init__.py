@@ -1,0 +1,1 @@
+"""Keeps the Pareto front of a live, changing system up to date."""
