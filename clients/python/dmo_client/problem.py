@@ -157,7 +157,9 @@ class Problem:
     @property
     def column_names(self) -> list[str]:
         """The names of the variables, then the objectives, then the constraints."""
-        return [column.name for part in (self.variables, self.objectives, self.constraints) for column in part]
+        return [
+            column.name for part in (self.variables, self.objectives, self.constraints) for column in part
+        ]
 
     def values(self, point: Iterable[float]) -> dict[str, float | int | str]:
         """One row of a matrix of points by name, with real ints and labels."""

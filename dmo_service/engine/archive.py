@@ -1,0 +1,60 @@
+"""The best points of one environment, from which its front is reported."""
+
+from dataclasses import dataclass
+
+import moocore
+import numpy as np
+
+from dmo_service.engine.arrays import Matrix
+from dmo_service.engine.points import Points
+from dmo_service.engine.state import Stateful
+from dmo_service.engine.thinning import thin
+
+# Capacities, in populations. Thinning well needs several times more points than it keeps.
+_KEPT, _COMPACT_AT = 6, 12
+_MOST_PARTS = 64
+_LARGEST_COMPARABLE = 1e150
+
+
+@dataclass(frozen=True)
+class Front:
+    """Feasible, non-dominated points of one environment, exactly as the user gave them."""
+
+    x: Matrix
+    objectives: Matrix
+    constraints: Matrix
+
+
+class Archive(Stateful):
+    """Collects feasible points, and sorts them out only when it has many or somebody looks."""
+
+    saved = ("_parts", "_count")
+
+    def __init__(self, population: int, no_points: Points) -> None:
+        self._population = population
+        self._no_points = no_points
+        self.clear()
+
+    def clear(self) -> None:
+        self._parts = [self._no_points]
+        self._count = 0
+
+    def add(self, feasible: Points) -> None:
+        self._parts.append(feasible)
+        self._count += len(feasible)
+        if self._count > _COMPACT_AT * self._population or len(self._parts) > _MOST_PARTS:
+            self._parts = [self._best(_KEPT * self._population)]
+            self._count = len(self._parts[0])
+
+    def front(self) -> Points:
+        """At most one population of evenly spread points, in order of the first objective."""
+        best = self._best(self._population)
+        return best[np.argsort(best.objectives[:, 0], kind="stable")]
+
+    def _best(self, count: int) -> Points:
+        points = Points.join(self._parts)
+        if not len(points):
+            return points
+        rows = np.flatnonzero(moocore.is_nondominated(points.objectives))
+        objectives = np.clip(points.objectives[rows], -_LARGEST_COMPARABLE, _LARGEST_COMPARABLE)
+        return points[rows[thin(objectives, count)]]

@@ -1,0 +1,26 @@
+"""Numba kernels, compiled when their module is imported so that no request ever waits for a compiler."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Argument types. Arrays must be C-contiguous and writable.
+MATRIX = numba.float64[:, ::1]
+VECTOR = numba.float64[::1]
+INDICES = numba.int64[::1]
+INDEX_MATRIX = numba.int64[:, ::1]
+MASK = numba.boolean[::1]
+FLOAT = numba.float64
+INT = numba.int64
+BOOL = numba.boolean
+GENERATOR = numba.typeof(np.random.default_rng(0))
+
+
+def kernel(*argument_types: object) -> Callable[[_Function], _Function]:
+    """Compiles a function for exactly these arguments. Define it after the kernels it calls."""
+    decorator = numba.njit(tuple(argument_types), cache=True, error_model="numpy")
+    return cast("Callable[[_Function], _Function]", decorator)

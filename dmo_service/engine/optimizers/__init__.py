@@ -1,0 +1,1 @@
+"""Optimizers search one environment. See `base.Optimizer` for the protocol."""

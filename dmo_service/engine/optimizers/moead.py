@@ -1,0 +1,193 @@
+"""MOEA/D-DE (Li and Zhang 2009), with the constraint handling of Muruganantham 2017, section 5.4.1."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from dmo_client.methods import Moead
+from dmo_service.engine.arrays import Indices, Matrix, Vector
+from dmo_service.engine.compiled import FLOAT, GENERATOR, INDEX_MATRIX, INDICES, INT, MATRIX, VECTOR, kernel
+from dmo_service.engine.constraints import violation_threshold
+from dmo_service.engine.environment import Environment
+from dmo_service.engine.optimizers.base import Optimizer
+from dmo_service.engine.points import FROM_OPTIMIZER, NO_SLOT, Candidates, Points
+from dmo_service.engine.scale import objective_span
+from dmo_service.engine.setup import Setup
+from dmo_service.engine.variation import mutate_polynomially
+
+# A child's tag: where its parents came from, and so where its rivals will.
+_NEIGHBOURHOOD, _WHOLE_POPULATION = 0, 1
+# Stands in for a zero in a direction, so that ties at the ends of the front are broken.
+_LEAST_WEIGHT = 1e-6
+
+
+class MoeadOptimizer(Optimizer[Moead]):
+    """Slot i holds the best point found for the Tchebycheff subproblem along direction i."""
+
+    options_type = Moead
+    keeps_slots = True
+    saved = ("_x", "_objectives", "_constraints", "_violation", "_ideal", "_turns")
+
+    def __init__(self, setup: Setup, options: Moead) -> None:
+        super().__init__(setup, options)
+        size = setup.population
+        self._weights = 1.0 / np.maximum(setup.directions, _LEAST_WEIGHT)  # (N, m)
+        # With one objective all directions coincide, and the neighbours are simply the next slots.
+        places = setup.directions if setup.objectives > 1 else np.arange(size, dtype=float)[:, None]
+        self._neighbours = KDTree(places).query(places, min(options.neighbours, size))[1]  # (N, T)
+        self._x = np.zeros((size, setup.space.size))
+        self._objectives = np.zeros((size, setup.objectives))
+        self._constraints = np.zeros((size, setup.constraints.size))
+        self._violation = np.full(size, np.inf)  # infinite while a slot has no result
+        self._ideal = np.full(setup.objectives, np.inf)  # of feasible points
+        self._turns = np.empty(0, np.int64)  # the slots that breed next
+
+    def start(self, environment: Environment, predicted: Candidates) -> None:
+        # A slot breeds from its predicted point until it has an evaluated one.
+        self._x = predicted.x.copy()
+        has_slot = predicted.slot != NO_SLOT
+        self._x[predicted.slot[has_slot]] = predicted.x[has_slot]
+        self._violation[:] = np.inf
+        self._ideal[:] = np.inf
+
+    def ask(self, count: int) -> Candidates:
+        options, space, rng = self.options, self.setup.space, self.setup.rng
+        while len(self._turns) < count:
+            self._turns = np.concatenate([self._turns, rng.permutation(self.setup.population)])
+        slots, self._turns = self._turns[:count], self._turns[count:]
+        children, pools = _breed(
+            self._x,
+            slots,
+            self._neighbours,
+            options.neighbour_mating,
+            options.differential_weight,
+            options.crossover_rate,
+            rng,
+        )
+        mutate_polynomially(children, space.low, space.high, 1.0 / space.size, rng)
+        return Candidates.of(children, slots, pools)
+
+    def tell(self, points: Points) -> None:
+        ideal, span = self._update_scale(points)
+        winners = _select(
+            (points.objectives - ideal) / span,
+            points.violation,
+            points.slot,
+            np.where(points.origin == FROM_OPTIMIZER, points.tag, _NEIGHBOURHOOD),
+            points.origin,
+            (self._objectives - ideal) / span,
+            self._violation,
+            self._weights,
+            self._neighbours,
+            violation_threshold(self._violation[self._violation < np.inf], self.options),
+            self.options.replacements,
+            self.setup.rng,
+        )
+        slots = np.flatnonzero(winners >= 0)
+        rows = winners[slots]
+        self._x[slots] = points.x[rows]
+        self._objectives[slots] = points.objectives[rows]
+        self._constraints[slots] = points.constraints[rows]
+
+    def population(self) -> Points:
+        members = Points.evaluated(
+            Candidates.by_slot(self._x), self._objectives, self._constraints, self._violation
+        )
+        return members[self._violation < np.inf]
+
+    def _update_scale(self, points: Points) -> tuple[Vector, Vector]:
+        """The ideal point and the front's extent, both from feasible points once there are any."""
+        feasible = points.objectives[points.violation == 0]
+        if len(feasible):
+            self._ideal = np.minimum(self._ideal, feasible.min(axis=0))
+        known = self._objectives[self._violation == 0]
+        if len(known) < 2:
+            known = np.concatenate([self._objectives[self._violation < np.inf], points.objectives])
+        ideal = self._ideal if self._ideal[0] < np.inf else known.min(axis=0)
+        if not self.options.scale_objectives:
+            return ideal, np.ones_like(ideal)
+        if not np.ptp(known, axis=0).all():
+            known = np.concatenate([known, points.objectives])
+        return ideal, objective_span(known)
+
+
+@kernel(MATRIX, INDICES, INDEX_MATRIX, FLOAT, FLOAT, FLOAT, GENERATOR)
+def _breed(
+    x: Matrix,
+    slots: Indices,
+    neighbours: Indices,
+    delta: float,
+    f: float,
+    cr: float,
+    rng: np.random.Generator,
+) -> tuple[Matrix, Indices]:
+    """For each slot i the child x_i + F (x_a - x_b), and the pool that a and b were drawn from."""
+    children = np.empty((len(slots), x.shape[1]))
+    pools = np.empty(len(slots), np.int64)
+    for child, slot in enumerate(slots):
+        is_local = rng.random() < delta
+        pools[child] = _NEIGHBOURHOOD if is_local else _WHOLE_POPULATION
+        pool_size = neighbours.shape[1] if is_local else len(x)
+        a = int(rng.random() * pool_size)
+        b = (a + 1 + int(rng.random() * (pool_size - 1))) % pool_size
+        if is_local:
+            a, b = neighbours[slot, a], neighbours[slot, b]
+        always = int(rng.random() * x.shape[1])
+        for column in range(x.shape[1]):
+            crosses = cr >= 1.0 or column == always or rng.random() < cr
+            children[child, column] = x[slot, column] + crosses * f * (x[a, column] - x[b, column])
+    return children, pools
+
+
+@kernel(MATRIX, INT, MATRIX, INT)
+def _tchebycheff(objectives: Matrix, row: int, weights: Matrix, slot: int) -> float:
+    worst = -np.inf
+    for column in range(objectives.shape[1]):
+        worst = max(worst, objectives[row, column] * weights[slot, column])
+    return worst
+
+
+@kernel(
+    MATRIX, VECTOR, INDICES, INDICES, INDICES, MATRIX, VECTOR, MATRIX, INDEX_MATRIX, FLOAT, INT, GENERATOR
+)
+def _select(
+    new: Matrix,
+    new_violation: Vector,
+    meant_for: Indices,
+    pools: Indices,
+    origin: Indices,
+    held: Matrix,
+    held_violation: Vector,
+    weights: Matrix,
+    neighbours: Indices,
+    threshold: float,
+    replacements: int,
+    rng: np.random.Generator,
+) -> Indices:
+    """For each slot the new point that takes it, or -1. Updates `held_violation` to match."""
+    size = len(held)
+    winners = np.full(size, -1)
+    held_fitness = np.array([_tchebycheff(held, slot, weights, slot) for slot in range(size)])
+    beaten = np.empty(size, np.int64)
+    for row in range(len(new)):
+        home, violation = meant_for[row], new_violation[row]
+        if origin[row] != FROM_OPTIMIZER and home != NO_SLOT and held_violation[home] == np.inf:
+            beaten[0], count = home, 1  # a predicted point is re-evaluated in place
+        else:
+            count = 0
+            is_local = home != NO_SLOT and pools[row] == _NEIGHBOURHOOD
+            for place in range(neighbours.shape[1] if is_local else size):
+                rival = neighbours[home, place] if is_local else place
+                if violation <= threshold and held_violation[rival] <= threshold:
+                    wins = _tchebycheff(new, row, weights, rival) < held_fitness[rival]
+                else:
+                    wins = violation < held_violation[rival]
+                beaten[count] = rival
+                count += wins
+        # A point from outside is nobody's child, so it may take every slot that it is best for.
+        for taken in range(count if home == NO_SLOT else min(count, replacements)):
+            pick = taken + int(rng.random() * (count - taken))
+            slot, beaten[pick] = beaten[pick], beaten[taken]
+            winners[slot] = row
+            held_fitness[slot] = _tchebycheff(new, row, weights, slot)
+            held_violation[slot] = violation
+    return winners

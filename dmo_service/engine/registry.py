@@ -1,0 +1,81 @@
+"""Optimizers and predictors by name: the built-in ones, and plug-ins found through entry points."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, Generic, TypeVar
+
+from pydantic import ValidationError
+
+from dmo_client.errors import InvalidArgument
+from dmo_client.methods import Method
+from dmo_service.engine.optimizers.base import Optimizer
+from dmo_service.engine.predictors.base import Predictor
+from dmo_service.engine.setup import Setup
+
+_Kind = TypeVar("_Kind", Optimizer[Any], Predictor[Any])
+
+
+class Registry(Generic[_Kind]):
+    """Imports a method when it is first named, so that nobody pays for libraries they do not use."""
+
+    def __init__(self, what: str, built_in: Mapping[str, str]) -> None:
+        self._what = what
+        self._built_in = built_in
+
+    @cached_property
+    def _entries(self) -> dict[str, EntryPoint]:
+        group = f"dmo.{self._what}s"
+        package = f"dmo_service.engine.{self._what}s"
+        ours = {
+            name: EntryPoint(name, f"{package}.{name}:{kind}", group) for name, kind in self._built_in.items()
+        }
+        return {entry.name: entry for entry in entry_points(group=group)} | ours
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(self._entries)
+
+    def load(self, name: str) -> type[_Kind]:
+        if name not in self._entries:
+            raise InvalidArgument(f"{self._what}: {name!r} is unknown; choose from {', '.join(self.names)}")
+        return self._entries[name].load()
+
+    def load_all(self) -> None:
+        """Does all importing and compiling now, for a process that is about to serve requests."""
+        for name in self.names:
+            self.load(name)
+
+    def options(self, name: str, given: Mapping[str, Any]) -> Method:
+        """The method's options, checked, with defaults for those not given."""
+        try:
+            return self.load(name).options_type.model_validate(given)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            option = ".".join(map(str, fault["loc"]))
+            raise InvalidArgument(
+                f"{self._what} {name!r}: option {option} = {fault['input']!r}: {fault['msg']}"
+            ) from None
+
+    def build(self, method: Method | str, setup: Setup) -> _Kind:
+        name, given = (method, {}) if isinstance(method, str) else (method.name, method.model_dump())
+        return self.load(name)(setup, self.options(name, given))
+
+
+# Each name is also its module's.
+OPTIMIZERS: Registry[Optimizer[Any]] = Registry(
+    "optimizer",
+    {
+        "auto": "AutoOptimizer",
+        "moead": "MoeadOptimizer",
+    },
+)
+PREDICTORS: Registry[Predictor[Any]] = Registry(
+    "predictor",
+    {
+        "auto": "AutoPredictor",
+        "kalman": "KalmanPredictor",
+        "keep": "KeepPredictor",
+        "random": "RandomPredictor",
+    },
+)

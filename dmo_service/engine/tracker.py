@@ -1,0 +1,314 @@
+"""One problem followed through its changes.
+
+tracker = Tracker(problem, Settings(seed=1))
+for context in feed:
+    batch = tracker.change(context)
+    for _ in range(10):
+        batch = tracker.tell(batch.id, *evaluate(batch.x, context))
+    front = tracker.front()
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dmo_client import limits
+from dmo_client.errors import FailedPrecondition, InvalidArgument
+from dmo_client.outcome import Outcome
+from dmo_client.problem import Maximize, Problem
+from dmo_service.engine.archive import Archive, Front
+from dmo_service.engine.arrays import Indices, Matrix, Vector
+from dmo_service.engine.detection import Detector
+from dmo_service.engine.directions import match_to_directions
+from dmo_service.engine.environment import Environment, Pace, check_time, context_vector
+from dmo_service.engine.health import Health
+from dmo_service.engine.ledger import Ledger, Outstanding
+from dmo_service.engine.points import FROM_OPTIMIZER, Candidates, Points
+from dmo_service.engine.prediction import Prediction
+from dmo_service.engine.predictors.base import Lesson
+from dmo_service.engine.registry import OPTIMIZERS, PREDICTORS
+from dmo_service.engine.settings import Settings
+from dmo_service.engine.setup import Setup
+from dmo_service.engine.space import BoundsUpdate
+from dmo_service.engine.state import Stateful, Tree
+
+# Methods see values cut to this size, so that a simulator's 1e308 for "very bad" overflows nothing.
+_LARGEST_VALUE = 1e100
+_NO_ROWS = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class Batch:
+    id: int
+    x: Matrix
+    """In the user's units. Do not write to it."""
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Finished:
+    """An environment that a change has ended."""
+
+    environment: Environment
+    front: Front
+    evaluations: int
+    failed: int
+
+
+class Tracker(Stateful):
+    """Takes and returns the user's units. A call that raises a `DmoError` has changed nothing."""
+
+    saved = (
+        *("environment", "health", "optimizer", "predictor", "prediction", "last_objectives"),
+        *("_last", "_pace", "_ledger", "_archive", "_constraints", "_detector"),
+    )
+
+    def __init__(self, problem: Problem, settings: Settings) -> None:
+        settings.check(problem)
+        self.problem = problem
+        self.setup = setup = Setup.of(problem, settings.population, settings.seed)
+        self.optimizer = OPTIMIZERS.build(settings.optimizer, setup)
+        self.predictor = PREDICTORS.build(settings.predictor, setup)
+        self.environment: Environment | None = None
+        self.finished: Finished | None = None  # set by each change, for the caller to keep
+        self.health = Health(setup)
+        self.prediction = Prediction(setup)
+        self.signs = np.array([-1.0 if isinstance(goal, Maximize) else 1.0 for goal in problem.objectives])
+        # The population that the last environment with results ended with, in slot order.
+        self.last_objectives: Matrix | None = None
+        self._last = np.zeros((setup.population, setup.space.size))
+        self._space, self._constraints = setup.space, setup.constraints
+        self._batch_size = settings.rows_per_batch
+        self._pace = Pace()
+        self._ledger = Ledger(self._batch_size * setup.space.size)
+        self._archive = Archive(setup.population, setup.no_points())
+        self._detector = (
+            Detector(setup, min(self._batch_size, setup.population)) if settings.detect_changes else None
+        )
+
+    def change(
+        self,
+        context: Mapping[str, float] | None = None,
+        bounds: BoundsUpdate | None = None,
+        time: float | None = None,
+    ) -> Batch:
+        """Starts the next environment and returns its predicted population."""
+        values = context_vector(self.problem.context, context or {})
+        in_force = self._space.updated_bounds(bounds or {})
+        check_time(time, self.environment)
+        self._start(values, in_force, time)
+        if self._detector:
+            self._detector.start()
+        return self.predicted_batch(Outcome.ACCEPTED)
+
+    def ask(self) -> Batch:
+        if self.environment is None:
+            self._start_unannounced()
+        return self._next_batch(Outcome.ACCEPTED)
+
+    def tell(
+        self,
+        batch_id: int,
+        objectives: Matrix,
+        constraints: Matrix | None = None,
+        x: Matrix | None = None,
+        rows: Indices | None = None,
+    ) -> Batch:
+        """Takes results for `rows` of a batch, or for all of it, and returns the next batch."""
+        values = self._checked_values(objectives, constraints, x)
+        batch = self._ledger.find(batch_id)
+        if isinstance(batch, Outcome):
+            return self._next_batch(batch)
+        rows = batch.checked_rows(rows, len(values))
+        told = batch.candidates[rows]
+        if x is not None:
+            self._check_points(x, values)
+            told = told.moved_to(x)
+        is_new = ~batch.is_told[rows]
+        if not is_new.all():
+            if not is_new.any():
+                return self._next_batch(Outcome.DUPLICATE)
+            rows, told, values = rows[is_new], told[is_new], values[is_new]
+        if self._reveals_change(batch, rows, values):
+            return self.predicted_batch(Outcome.CHANGE_DETECTED)
+        self._settle(batch, rows, values)
+        self._absorb(told, values)
+        return self._next_batch(Outcome.ACCEPTED)
+
+    def report(self, x: Matrix, objectives: Matrix, constraints: Matrix | None, environment: int) -> Outcome:
+        """Takes points that the user chose and evaluated in that environment."""
+        values = self._checked_values(objectives, constraints, x)
+        current = self.environment.number if self.environment else 0
+        if not 0 <= environment <= current:
+            raise InvalidArgument(f"environment is {environment}, but the tracker is at {current}")
+        if environment < current:
+            return Outcome.STALE
+        self._check_points(x, values)
+        if self.environment is None:
+            self._start_unannounced()
+        self._absorb(Candidates.of(x.copy()), values)
+        return Outcome.ACCEPTED
+
+    def front(self) -> Front:
+        return self._as_front(self._archive.front())
+
+    def predicted_batch(self, outcome: Outcome) -> Batch:
+        """The predicted population. It holds no lease: its receiver may be a feed that evaluates nothing."""
+        rows = np.arange(self.setup.population - (self._detector.count if self._detector else 0))
+        return self._hand_out([self.prediction.candidates[rows]], rows, outcome)
+
+    def adopt(self, x: Matrix) -> None:
+        """Makes `x` the points of the newest batch.
+
+        A replay calls it with what was really handed out, which another build would not regenerate.
+        """
+        batch = self._ledger.newest
+        batch.candidates = batch.candidates.moved_to(x)
+
+    def save(self) -> Tree:
+        return {**super().save(), "rng": self.setup.rng.bit_generator.state}
+
+    def restore(self, tree: Tree) -> None:
+        super().restore(tree)
+        self.setup.rng.bit_generator.state = tree["rng"]
+        if self.environment:
+            self._space.narrow(self.environment.bounds)
+
+    def _start_unannounced(self) -> None:
+        if self.problem.context:
+            raise FailedPrecondition(f"call change first, with the context {list(self.problem.context)}")
+        self._start(np.empty(0), self._space.declared, None)
+        if self._detector:
+            self._detector.start()
+
+    def _start(self, context: Vector, bounds: Matrix, time: float | None) -> None:
+        number, clock = 0, 0.0
+        if ended := self.environment:
+            self._finish(ended)
+            number, clock = ended.number + 1, ended.clock + self._pace.step(ended.time, time)
+        self.environment = Environment(number, context, bounds, time, clock)
+        self._space.narrow(bounds)
+        self._constraints.start()
+        self._ledger.start()
+        self._archive.clear()
+        self.health.start()
+        if self.last_objectives is None:
+            self._last = self._space.spread(self.setup.population, self.setup.rng)
+        predicted = self.predictor.predict(self.environment, self._last)
+        self.prediction.start(predicted.moved_to(self._space.repair(predicted.x)))
+        self.optimizer.start(self.environment, self.prediction.candidates)
+
+    def _finish(self, environment: Environment) -> None:
+        front = self._archive.front()
+        self.finished = Finished(
+            environment, self._as_front(front), self.health.evaluations, self.health.failed
+        )
+        if not self.health.has_results:
+            return
+        population = self.optimizer.population()
+        if not (self.optimizer.keeps_slots and len(population) == self.setup.population):
+            population = population[match_to_directions(population.objectives, self.setup.directions)]
+        self._last = np.where(self._space.is_pinned, self._last, population.x)
+        self.last_objectives = population.objectives.copy()
+        lesson = Lesson(environment, self._last, population, self._for_methods(front))
+        self.health.learn(lesson, self.prediction.candidates)
+        self.predictor.learn(lesson)
+
+    def _checked_values(self, objectives: Matrix, constraints: Matrix | None, x: Matrix | None) -> Matrix:
+        """Objectives, then constraints, with every failed row all NaN."""
+        count = len(objectives)
+        if count > limits.ROWS:
+            raise InvalidArgument(f"objectives: {count} rows is over the limit of {limits.ROWS}")
+        if constraints is None:
+            if self._constraints.size and count:
+                raise InvalidArgument(
+                    f"constraints: missing, but the problem declares {self._constraints.size}"
+                )
+            constraints = np.empty((count, self._constraints.size))
+        for name, matrix, columns in (
+            ("objectives", objectives, self.setup.objectives),
+            ("constraints", constraints, self._constraints.size),
+            ("x", x, self._space.size),
+        ):
+            if matrix is not None and matrix.shape != (count, columns):
+                raise InvalidArgument(f"{name}: expected shape {(count, columns)}, got {matrix.shape}")
+        values = np.empty((count, self.setup.objectives + self._constraints.size))
+        np.concatenate([objectives, constraints], axis=1, out=values)
+        if not np.isfinite(values).all():
+            values[~np.isfinite(values).all(axis=1)] = np.nan
+        return values
+
+    def _check_points(self, x: Matrix, values: Matrix) -> None:
+        # A failed row may hold anything: its repair is often what failed.
+        self._space.check(np.where(np.isnan(values[:, :1]), self._space.in_force[0], x))
+
+    def _reveals_change(self, batch: Outstanding, rows: Indices, values: Matrix) -> bool:
+        if not self._detector or not self.environment:
+            return False
+        is_sentinel = rows < batch.sentinels
+        if not is_sentinel.any() or not self._detector.has_changed(rows[is_sentinel], values[is_sentinel]):
+            return False
+        self._start(self.environment.context, self.environment.bounds, self.environment.time)
+        return True
+
+    def _settle(self, batch: Outstanding, rows: Indices, values: Matrix) -> None:
+        self._ledger.mark_told(batch, rows)
+        if len(batch.predicted):
+            places = rows - batch.sentinels
+            told = batch.predicted[places[(places >= 0) & (places < len(batch.predicted))]]
+            self.prediction.settle(batch.id, told, len(rows) > 0 and bool(np.isnan(values[:, 0]).all()))
+
+    def _absorb(self, told: Candidates, values: Matrix) -> None:
+        """Passes results on to everything that learns from them."""
+        failed = np.isnan(values[:, 0])
+        if failures := int(np.count_nonzero(failed)):
+            told, values = told[~failed], values[~failed]
+        size = self.setup.objectives
+        constraints = values[:, size:].copy()
+        self._constraints.calibrate(constraints)
+        violation = self._constraints.violation(constraints)
+        exact = Points.evaluated(told, values[:, :size] * self.signs, constraints, violation)
+        points = self._for_methods(exact)
+        self.health.observe(points, failures)
+        if not len(points):
+            return
+        self._archive.add(exact[violation == 0] if violation.any() else exact)
+        self.optimizer.tell(points)
+        if further := self.predictor.observe(points):
+            self.prediction.put_first(further.moved_to(self._space.repair(further.x)))
+
+    def _for_methods(self, exact: Points) -> Points:
+        return replace(
+            exact,
+            x=np.ascontiguousarray(self._space.to_unit(exact.x)),
+            objectives=exact.objectives.clip(-_LARGEST_VALUE, _LARGEST_VALUE),
+            constraints=exact.constraints.clip(-_LARGEST_VALUE, _LARGEST_VALUE),
+        )
+
+    def _as_front(self, exact: Points) -> Front:
+        return Front(exact.x, exact.objectives * self.signs, exact.constraints)
+
+    def _next_batch(self, outcome: Outcome) -> Batch:
+        """Predicted points that still need evaluating, then the optimizer's."""
+        count = self._batch_size - (self._detector.count if self._detector else 0)
+        parts, rows = [], _NO_ROWS
+        if not self.prediction.is_exhausted:
+            rows = self.prediction.lease(count, self._ledger.next_id, self._ledger.overdue_id)
+            parts.append(self.prediction.candidates[rows])
+        if missing := count - len(rows):
+            if self.health.has_results:
+                new = self.optimizer.ask(missing).proposed_by(FROM_OPTIMIZER)
+            else:
+                new = self.prediction.scatter(missing)
+            parts.append(new.moved_to(self._space.mutate_discrete(new.x, self.setup.rng)))
+        return self._hand_out(parts, rows, outcome)
+
+    def _hand_out(self, parts: list[Candidates], predicted_rows: Indices, outcome: Outcome) -> Batch:
+        sentinels = 0
+        if self._detector:
+            parts, sentinels = [Candidates.of(self._detector.sentinels), *parts], self._detector.count
+        candidates = parts[0] if len(parts) == 1 else Candidates.join(parts)
+        x = self._space.to_user(candidates.x)
+        self._ledger.add(candidates.moved_to(x), sentinels, predicted_rows)
+        return Batch(self._ledger.newest.id, x, outcome)

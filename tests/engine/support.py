@@ -1,0 +1,102 @@
+"""Small moving problems, and a loop that drives the engine through them."""
+
+import copy
+
+import numpy as np
+
+from dmo_client import Choice, Equality, Inequality, Integer, Maximize, Minimize, Problem, Real
+from dmo_service.engine.settings import Settings
+from dmo_service.engine.tracker import Tracker
+
+
+class Drifting:
+    """A convex front whose Pareto set is x[1:] = optimum(change)."""
+
+    def __init__(self, variables=6, objectives=2):
+        self.size = objectives
+        self.problem = Problem(
+            [Real(f"x{i}", 0, 1) for i in range(variables)], [Minimize(f"f{i}") for i in range(objectives)]
+        )
+
+    def context(self, change):
+        return {}
+
+    def optimum(self, change):
+        return 0.5 + 0.35 * np.sin(0.15 * change)
+
+    def distance(self, x, change):
+        return np.sqrt(((x[:, self.size - 1 :] - self.optimum(change)) ** 2).mean(axis=1))
+
+    def evaluate(self, x, change):
+        head = x[:, : self.size - 1]
+        shape = np.column_stack([head, (1 - np.sqrt(head)).sum(axis=1)])
+        return shape + 5 * self.distance(x, change)[:, None] ** 2, None
+
+
+class Mixed:
+    """Every kind of variable, objective and constraint. `unit` rescales all that can be rescaled."""
+
+    def __init__(self, unit=1.0):
+        self.unit = unit
+        self.problem = Problem(
+            variables=[
+                Real("flow", -10 * unit, 30 * unit),
+                Real("heat", 0.1 / unit, 0.7 / unit),
+                Integer("pumps", -2, 9),
+                Choice("mode", ["eco", "normal", "boost"]),
+                Real("fixed", 3 * unit, 3 * unit),
+            ],
+            objectives=[Minimize("cost"), Maximize("output")],
+            constraints=[Inequality("pressure"), Equality("balance", tolerance=0.2 * unit)],
+            context=["demand"],
+        )
+
+    def context(self, change):
+        return {"demand": (10 + 5 * np.sin(0.3 * change)) * self.unit}
+
+    def evaluate(self, x, change):
+        flow, heat, pumps, mode = x[:, 0] / self.unit, x[:, 1] * self.unit, x[:, 2], x[:, 3]
+        demand = self.context(change)["demand"] / self.unit
+        waste = (pumps - 4) ** 2 + np.array([3.0, 6.0, 0.0])[mode.astype(int)] + 20 * (heat - 0.4) ** 2
+        objectives = np.column_stack([(flow**2 + 30 * waste) * self.unit, (flow - waste) / self.unit])
+        constraints = np.column_stack([(flow - demand - 8) / self.unit, (heat - demand / 30) * self.unit])
+        return objectives, constraints
+
+
+def start(case, **settings):
+    return Tracker(case.problem, Settings(**{"population": 20, "seed": 1, **settings}))
+
+
+def follow(tracker, case, changes, batches=3, **change_arguments):
+    """Tells `batches` batches in each of those environments. Returns the points of every batch."""
+    seen = []
+    for change in changes:
+        batch = tracker.change(case.context(change), **change_arguments)
+        for _ in range(batches):
+            seen.append(batch.x)
+            batch = tracker.tell(batch.id, *case.evaluate(batch.x, change))
+    return seen
+
+
+def restored(tracker, case, **settings):
+    twin = start(case, **settings)
+    twin.restore(copy.deepcopy(tracker.save()))
+    return twin
+
+
+def saved_size(tree):
+    if isinstance(tree, dict):
+        return saved_size(list(tree.values()))
+    return sum(map(saved_size, tree)) if isinstance(tree, list) else np.size(tree)
+
+
+def assert_same(batches, others):
+    for batch, other in zip(batches, others, strict=True):
+        np.testing.assert_array_equal(batch, other)
+
+
+def assert_valid(x, problem, bounds=None):
+    for column, variable in zip(x.T, problem.variables, strict=True):
+        low, high = (bounds or {}).get(variable.name, (variable.low, variable.high))
+        assert ((low <= column) & (column <= high)).all(), variable.name
+        assert isinstance(variable, Real) or (column == np.rint(column)).all(), variable.name
