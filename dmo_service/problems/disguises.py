@@ -27,7 +27,7 @@ class _Disguise(Benchmark):
     def _set_bounds(self, low: Array, high: Array) -> None:
         for variable in self.problem.variables:
             if not isinstance(variable, Real):
-                raise ValueError(f"variable {variable.name!r} must be real to be rotated or rescaled")
+                raise ValueError(f"cannot rotate or rescale {variable.name!r}: it is not real")
         names = [variable.name for variable in self.problem.variables]
         self.problem = replace(self.problem, variables=list(map(Real, names, low, high)))
 

@@ -9,7 +9,7 @@ from importlib.metadata import entry_points
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import NonNegativeInt, TypeAdapter, ValidationError, validate_call
 
 from dmo_service.problems.benchmark import Benchmark
 from dmo_service.problems.disguises import Noisy, Rescaled, Rotated
@@ -33,10 +33,12 @@ def names() -> list[str]:
     return [*_BUILT_IN, *sorted(entry_points(group=ENTRY_POINT_GROUP).names - _BUILT_IN.keys())]
 
 
+@validate_call
 def load(
     name: str,
+    /,
     *,
-    seed: int = 0,
+    seed: NonNegativeInt = 0,
     walk: bool = False,
     rotated: bool = False,
     rescaled: bool = False,

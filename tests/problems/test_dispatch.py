@@ -131,6 +131,7 @@ def test_a_series_reads_the_same_however_it_was_saved(tmp_path, text):
         (PLAIN.replace(",", ";"), "line 1: expected a comma-separated .* 'demand_mw'"),
         (PLAIN.replace("2500", ""), "line 3: expected a number .* for demand_mw, got ''"),
         (PLAIN.replace("-25", "NaN"), "line 3: .* for wind_mw, got 'NaN'"),
+        (PLAIN + "Total,95500,475", "line 4: 0.08 x 95500 MW of demand .* outside the 30 to 483 MW"),
         (PLAIN.replace("3000", "3,000"), "line 2: expected 3 values as in the header, got 4"),
     ],
 )

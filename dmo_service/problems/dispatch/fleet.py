@@ -43,6 +43,10 @@ class Fleet:
             axis=1
         ) - self.loss_constant
 
+    def reach(self, low: Array, high: Array) -> Array:
+        """The least and the most load that outputs within these limits can meet."""
+        return self.delivered(np.array([low, high]))
+
     def marginal_delivery(self, outputs: Array) -> Array:
         return 1 - self.loss_vector - 2 * outputs @ self.loss_matrix
 

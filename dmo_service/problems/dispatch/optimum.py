@@ -15,7 +15,7 @@ _SEARCH_CHILDREN = 2_000
 
 def pareto_set(fleet: Fleet, load: float, low: Array, high: Array) -> Array:
     """Outputs within `low` and `high`, from the cleanest to the cheapest. Exact if the fleet is smooth."""
-    least, most = fleet.delivered(np.array([low, high]))
+    least, most = fleet.reach(low, high)
     if not least <= load <= most:
         raise ValueError(
             f"no dispatch meets a load of {load:g} MW: the units deliver {least:g} to {most:g} MW"

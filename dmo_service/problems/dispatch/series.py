@@ -22,11 +22,21 @@ def dispatch_contexts(fleet: Fleet = SIX_UNITS, path: Path | str | None = None) 
         rows, factors = read_columns(_SHIPPED, "demand_mw", "renewables_mw"), _SHIPPED_FACTORS[fleet]
     else:
         rows, factors = read_columns(Path(path), "demand_mw", "wind_mw"), _IRISH_FACTORS[fleet]
-    return [{"demand": factors[0] * demand, "renewables": factors[1] * wind} for demand, wind in rows]
+    least, most = fleet.reach(fleet.low, fleet.high)
+    contexts = []
+    for place, (demand, wind) in rows.items():
+        context = {"demand": factors[0] * demand, "renewables": factors[1] * wind}
+        if not least <= context["demand"] - context["renewables"] <= most:
+            raise ValueError(
+                f"{place}: {factors[0]} x {demand:g} MW of demand less {factors[1]} x {wind:g} MW of wind is "
+                f"outside the {least:.0f} to {most:.0f} MW that the units can deliver"
+            )
+        contexts.append(context)
+    return contexts
 
 
-def read_columns(path: Path, *names: str) -> list[list[float]]:
-    """The numbers under `names` in a UTF-8, comma-separated file. Blank lines are skipped."""
+def read_columns(path: Path, *names: str) -> dict[str, list[float]]:
+    """The numbers under `names` in a UTF-8, comma-separated file, by place. Blank lines are skipped."""
     # Only the header and numbers are read, so other columns may be in any encoding that extends ASCII.
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         reader = csv.reader(file, skipinitialspace=True)
@@ -44,11 +54,11 @@ def read_columns(path: Path, *names: str) -> list[list[float]]:
                 f"{place}: expected a comma-separated UTF-8 header with one column {name!r}, "
                 f"got {','.join(header)[:80]!r}"
             )
-    rows = []
+    rows = {}
     for place, row in lines[1:]:
         if len(row) != len(header):
             raise ValueError(f"{place}: expected {len(header)} values as in the header, got {len(row)}")
-        rows.append([_number(row[header.index(name)], name, place) for name in names])
+        rows[place] = [_number(row[header.index(name)], name, place) for name in names]
     return rows
 
 

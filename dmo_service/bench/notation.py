@@ -1,0 +1,56 @@
+"""Problems and methods as text: `DF1:n=100,rotated` and `moead:neighbours=10+kalman:order=2`."""
+
+import itertools
+import re
+from typing import Any
+
+from dmo_client.methods import Method
+from dmo_service.engine.registry import OPTIMIZERS, PREDICTORS
+from dmo_service.problems import Benchmark, load
+
+# A plus that joins two methods, as opposed to the one in 1e+3.
+_PLUS = re.compile(r"\+(?=[A-Za-z_])")
+_ALTERNATIVES = re.compile(r"(?<==)([^,=|+]*(?:\|[^,=|+]*)+)")
+_LABEL = re.compile(r"(\w[\w/. -]*)=(.*)")
+
+
+def benchmark_of(text: str, seed: int, **defaults: Any) -> Benchmark:
+    """Options in `text` take precedence over those of `defaults` that are not None."""
+    name, options = _parse(text)
+    given = {option: value for option, value in {"seed": seed, **defaults}.items() if value is not None}
+    return load(name, **(given | options))
+
+
+def methods_of(text: str) -> tuple[Method, Method]:
+    """The optimizer and the predictor."""
+    parts = ["auto", "auto"] if text == "auto" else _PLUS.split(text)
+    if len(parts) != 2:
+        raise ValueError(f"method {text!r}: expected auto or OPTIMIZER+PREDICTOR, such as moead+kalman")
+    return OPTIMIZERS.options(*_parse(parts[0])), PREDICTORS.options(*_parse(parts[1]))
+
+
+def swept(text: str) -> list[str]:
+    """Every combination of the options that are written as alternatives, such as `order=2|3`."""
+    pieces = [piece.split("|") if odd % 2 else [piece] for odd, piece in enumerate(_ALTERNATIVES.split(text))]
+    return ["".join(choice) for choice in itertools.product(*pieces)]
+
+
+def labelled(text: str) -> dict[str, str]:
+    """The methods that `[LABEL=]METHOD` stands for, by the name that each has in tables."""
+    match = _LABEL.fullmatch(text)
+    if not match:
+        return {method: method for method in swept(text)}
+    if len(swept(match[2])) > 1:
+        raise ValueError(f"method {text!r}: one label cannot name a whole sweep")
+    return {match[1]: match[2]}
+
+
+def _parse(text: str) -> tuple[str, dict[str, Any]]:
+    name, _, listed = text.partition(":")
+    options: dict[str, Any] = {}
+    for item in filter(None, listed.split(",")):
+        option, has_value, value = item.partition("=")
+        if option in options:
+            raise ValueError(f"{text!r} gives the option {option!r} twice")
+        options[option] = value if has_value else True
+    return name, options
