@@ -46,7 +46,7 @@ class Outstanding:
 class Ledger(Stateful):
     """Numbers batches from 1, and keeps the newest ones of the current environment."""
 
-    saved = ("_batches", "next_id", "_first_id", "_expired_id")
+    saved = ("_batches", "next_id", "first_id", "_expired_id")
 
     def __init__(self, cells_per_batch: int) -> None:
         self._capacity = min(max(_CELLS_KEPT // cells_per_batch, _FEWEST_BATCHES), _MOST_BATCHES)
@@ -56,7 +56,7 @@ class Ledger(Stateful):
 
     def start(self) -> None:
         self._batches: list[Outstanding] = []
-        self._first_id = self.next_id
+        self.first_id = self.next_id
 
     @property
     def newest(self) -> Outstanding:
@@ -79,7 +79,7 @@ class Ledger(Stateful):
         """The batch, or why results for it are of no use any more."""
         if not 1 <= batch_id < self.next_id:
             raise InvalidArgument(f"batch_id: this tracker has not handed out a batch {batch_id}")
-        if batch_id < self._first_id:
+        if batch_id < self.first_id:
             return Outcome.STALE
         for batch in reversed(self._batches):
             if batch.id == batch_id:

@@ -24,7 +24,7 @@ from dmo_service.engine.directions import match_to_directions
 from dmo_service.engine.environment import Environment, Pace, check_time, context_vector
 from dmo_service.engine.health import Health
 from dmo_service.engine.ledger import Ledger, Outstanding
-from dmo_service.engine.points import FROM_OPTIMIZER, Candidates, Points
+from dmo_service.engine.points import FROM_OPTIMIZER, FROM_PREDICTOR, Candidates, Points
 from dmo_service.engine.prediction import Prediction
 from dmo_service.engine.predictors.base import Lesson
 from dmo_service.engine.registry import OPTIMIZERS, PREDICTORS
@@ -61,7 +61,7 @@ class Tracker(Stateful):
 
     saved = (
         *("environment", "health", "optimizer", "predictor", "prediction", "last_objectives"),
-        *("_last", "_pace", "_ledger", "_archive", "_constraints", "_detector"),
+        *("_last", "_pace", "_ledger", "_archive", "_constraints", "_detector", "_predicted_objectives"),
     )
 
     def __init__(self, problem: Problem, settings: Settings) -> None:
@@ -86,6 +86,9 @@ class Tracker(Stateful):
         self._detector = (
             Detector(setup, min(self._batch_size, setup.population)) if settings.detect_changes else None
         )
+        self._sentinels = self._detector.count if self._detector else 0
+        self._first_rows = np.arange(setup.population - self._sentinels)
+        self._predicted_objectives = np.empty((0, setup.objectives))
 
     def change(
         self,
@@ -100,7 +103,15 @@ class Tracker(Stateful):
         self._start(values, in_force, time)
         if self._detector:
             self._detector.start()
-        return self.predicted_batch(Outcome.ACCEPTED)
+        return self._predicted_batch(Outcome.ACCEPTED)
+
+    def repeat_change(self) -> Batch:
+        """What the last `change` returned, for one that is announced twice."""
+        batch = self._ledger.find(self._ledger.first_id)
+        if isinstance(batch, Outstanding):
+            return Batch(batch.id, batch.candidates.x, Outcome.DUPLICATE)
+        candidates = self._with_sentinels([self.prediction.candidates[self._first_rows]])
+        return Batch(self._ledger.first_id, self._space.to_user(candidates.x), Outcome.DUPLICATE)
 
     def ask(self) -> Batch:
         if self.environment is None:
@@ -131,7 +142,7 @@ class Tracker(Stateful):
                 return self._next_batch(Outcome.DUPLICATE)
             rows, told, values = rows[is_new], told[is_new], values[is_new]
         if self._reveals_change(batch, rows, values):
-            return self.predicted_batch(Outcome.CHANGE_DETECTED)
+            return self._predicted_batch(Outcome.CHANGE_DETECTED)
         self._settle(batch, rows, values)
         self._absorb(told, values)
         return self._next_batch(Outcome.ACCEPTED)
@@ -153,10 +164,10 @@ class Tracker(Stateful):
     def front(self) -> Front:
         return self._as_front(self._archive.front())
 
-    def predicted_batch(self, outcome: Outcome) -> Batch:
-        """The predicted population. It holds no lease: its receiver may be a feed that evaluates nothing."""
-        rows = np.arange(self.setup.population - (self._detector.count if self._detector else 0))
-        return self._hand_out([self.prediction.candidates[rows]], rows, outcome)
+    def predicted_population(self) -> tuple[Matrix, Matrix]:
+        """This environment's prediction, and the objectives of as much of it as has been evaluated."""
+        x = self._space.to_user(self.prediction.candidates.x[: self.setup.population])
+        return x, self._predicted_objectives * self.signs
 
     def adopt(self, x: Matrix) -> None:
         """Makes `x` the points of the newest batch.
@@ -193,6 +204,7 @@ class Tracker(Stateful):
         self._ledger.start()
         self._archive.clear()
         self.health.start()
+        self._predicted_objectives = self._predicted_objectives[:0]
         if self.last_objectives is None:
             self._last = self._space.spread(self.setup.population, self.setup.rng)
         predicted = self.predictor.predict(self.environment, self._last)
@@ -274,6 +286,9 @@ class Tracker(Stateful):
         if not len(points):
             return
         self._archive.add(exact[violation == 0] if violation.any() else exact)
+        if room := self.setup.population - len(self._predicted_objectives):
+            predicted = exact.objectives[exact.origin == FROM_PREDICTOR][:room]
+            self._predicted_objectives = np.concatenate([self._predicted_objectives, predicted])
         self.optimizer.tell(points)
         if further := self.predictor.observe(points):
             self.prediction.put_first(further.moved_to(self._space.repair(further.x)))
@@ -291,7 +306,7 @@ class Tracker(Stateful):
 
     def _next_batch(self, outcome: Outcome) -> Batch:
         """Predicted points that still need evaluating, then the optimizer's."""
-        count = self._batch_size - (self._detector.count if self._detector else 0)
+        count = self._batch_size - self._sentinels
         parts, rows = [], _NO_ROWS
         if not self.prediction.is_exhausted:
             rows = self.prediction.lease(count, self._ledger.next_id, self._ledger.overdue_id)
@@ -304,11 +319,17 @@ class Tracker(Stateful):
             parts.append(new.moved_to(self._space.mutate_discrete(new.x, self.setup.rng)))
         return self._hand_out(parts, rows, outcome)
 
+    def _predicted_batch(self, outcome: Outcome) -> Batch:
+        """It holds no lease on its rows: its receiver may be a feed that evaluates nothing."""
+        return self._hand_out([self.prediction.candidates[self._first_rows]], self._first_rows, outcome)
+
     def _hand_out(self, parts: list[Candidates], predicted_rows: Indices, outcome: Outcome) -> Batch:
-        sentinels = 0
-        if self._detector:
-            parts, sentinels = [Candidates.of(self._detector.sentinels), *parts], self._detector.count
-        candidates = parts[0] if len(parts) == 1 else Candidates.join(parts)
+        candidates = self._with_sentinels(parts)
         x = self._space.to_user(candidates.x)
-        self._ledger.add(candidates.moved_to(x), sentinels, predicted_rows)
+        self._ledger.add(candidates.moved_to(x), self._sentinels, predicted_rows)
         return Batch(self._ledger.newest.id, x, outcome)
+
+    def _with_sentinels(self, parts: list[Candidates]) -> Candidates:
+        if self._detector:
+            parts = [Candidates.of(self._detector.sentinels), *parts]
+        return parts[0] if len(parts) == 1 else Candidates.join(parts)
