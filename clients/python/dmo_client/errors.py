@@ -29,6 +29,8 @@ class DmoError(Exception):
     """The base of all errors. The message names the cause and `code` is its gRPC status."""
 
     code: ClassVar[Code] = Code.INTERNAL
+    retryable: ClassVar[bool] = False
+    """Whether the same request may succeed shortly. The client retries these by itself until its timeout."""
 
 
 class InvalidArgument(DmoError, ValueError):
@@ -50,9 +52,15 @@ class AlreadyExists(DmoError):
 
 
 class ResourceExhausted(DmoError):
-    """A queue or a quota of the server is full."""
+    """A limit of the server has been reached."""
 
     code = Code.RESOURCE_EXHAUSTED
+
+
+class Overloaded(ResourceExhausted):
+    """A queue of the server is full."""
+
+    retryable = True
 
 
 class FailedPrecondition(DmoError):
@@ -81,6 +89,7 @@ class Unavailable(DmoError):
     """The server, or its store, could not be reached in time."""
 
     code = Code.UNAVAILABLE
+    retryable = True
 
 
 class DataLoss(DmoError):

@@ -14,3 +14,5 @@ RETENTION = 10_000_000
 MESSAGE_BYTES = 64 * 2**20
 RETRY_WINDOW = 256
 """A repeated request gets its first answer until this many later mutations have reached its tracker."""
+LONG_POLL_SECONDS = 10.0
+"""How long the server holds a request for new fronts while there are none."""

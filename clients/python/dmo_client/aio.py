@@ -1,0 +1,162 @@
+"""The asyncio client. It has the blocking client's methods, to be awaited.
+
+async with aio.connect("localhost:50051") as client:
+    tracker = await client.open("plant", problem)
+    batch = await tracker.change(context)
+"""
+
+import asyncio
+import functools
+import inspect
+from collections.abc import AsyncIterator, Callable, Coroutine, Generator
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+import grpc
+
+from dmo_client import channel
+from dmo_client.client_calls import DEFAULT_TIMEOUT, ClientCalls
+from dmo_client.errors import FailedPrecondition
+from dmo_client.results import Front
+from dmo_client.session import Call, Pause, Send, T
+from dmo_client.tracker_calls import History, TrackerCalls, Watch
+from dmo_client.v1 import resources_pb2 as pb
+from dmo_client.v1 import service_pb2 as rpc
+
+_Arguments = ParamSpec("_Arguments")
+_Owner = TypeVar("_Owner")
+
+
+class _Transport:
+    """Requests travel on Track streams, one for each task that is waiting."""
+
+    def __init__(self, target: str) -> None:
+        self._target = target
+        self._connection = grpc.aio.insecure_channel(target, channel.OPTIONS)
+        self._track: grpc.aio.StreamStreamMultiCallable[bytes, rpc.TrackResponse]
+        self._track = self._connection.stream_stream(channel.TRACK, None, rpc.TrackResponse.FromString)
+        self._idle: list[grpc.aio.StreamStreamCall[bytes, rpc.TrackResponse]] = []
+        self._is_closed = False
+
+    async def send(self, request: bytes, timeout: float) -> rpc.TrackResponse:
+        if self._is_closed:
+            raise FailedPrecondition("the client is closed")
+        self._idle = [stream for stream in self._idle if not stream.done()]
+        stream = self._idle.pop() if self._idle else self._track()
+        response = None
+        try:
+            async with asyncio.timeout(timeout):
+                await stream.write(request)
+                response = await stream.read()
+        except TimeoutError:
+            return channel.no_answer(self._target, "timed out")
+        except (grpc.RpcError, asyncio.InvalidStateError):
+            pass  # the call holds the status
+        except BaseException:
+            stream.cancel()
+            raise
+        if not isinstance(response, rpc.TrackResponse):
+            return channel.failure(self._target, await stream.code(), await stream.details())
+        self._idle.append(stream)
+        return response
+
+    async def close(self) -> None:
+        self._is_closed = True
+        await self._connection.close()
+
+
+async def _complete(call: Call[T], transport: _Transport) -> T:
+    result: Any = None
+    while True:
+        try:
+            step = call.send(result)
+        except StopIteration as end:
+            return end.value
+        if isinstance(step, Send):
+            result = await transport.send(step.request, step.timeout)
+        elif isinstance(step, Pause):
+            await asyncio.sleep(step.seconds)
+        elif inspect.isawaitable(result := step.function(step.x)):
+            result = await result
+
+
+def _awaitable(
+    call: Callable[Concatenate[_Owner, _Arguments], Call[T]],
+) -> Callable[Concatenate[_Owner, _Arguments], Coroutine[Any, Any, T]]:
+    @functools.wraps(call)
+    async def method(self: Any, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> T:
+        return await _complete(call(self, *args, **kwargs), self._transport)
+
+    return method
+
+
+class Tracker(TrackerCalls):
+    """A handle on one tracker. The function given to `run` may be a coroutine function."""
+
+    def __init__(self, tracker: pb.Tracker, timeout: float, transport: _Transport) -> None:
+        super().__init__(tracker, timeout)
+        self._transport = transport
+
+    change = _awaitable(TrackerCalls._change)
+    ask = _awaitable(TrackerCalls._ask)
+    tell = _awaitable(TrackerCalls._tell)
+    report = _awaitable(TrackerCalls._report)
+    run = _awaitable(TrackerCalls._run)
+    front = _awaitable(TrackerCalls._front)
+    recommend = _awaitable(TrackerCalls._recommend)
+    status = _awaitable(TrackerCalls._status)
+
+    def history(self, start: int | None = None, stop: int | None = None) -> AsyncIterator[Front]:
+        """As `dmo_client.Tracker.history`, for `async for`."""
+        return self._fronts(History(self, start, stop))
+
+    def watch(self, start: int | None = None) -> AsyncIterator[Front]:
+        """As `dmo_client.Tracker.watch`, for `async for`."""
+        return self._fronts(Watch(self, start))
+
+    async def _fronts(self, pages: History | Watch) -> AsyncIterator[Front]:
+        while pages.has_more:
+            for front in await _complete(pages.next_page(), self._transport):
+                yield front
+
+
+class _Client(ClientCalls[Tracker]):
+    """Fixes the kind of handle that the calls return."""
+
+    def __init__(self, transport: _Transport, timeout: float) -> None:
+        super().__init__(timeout)
+        self._transport = transport
+
+    def _handle(self, tracker: pb.Tracker) -> Tracker:
+        return Tracker(tracker, self._timeout, self._transport)
+
+
+class Client(_Client):
+    """Opens and manages trackers. Tasks of one event loop may share it."""
+
+    open = _awaitable(_Client._open)
+    get = _awaitable(_Client._get)
+    list = _awaitable(_Client._list)
+    update = _awaitable(_Client._update)
+    delete = _awaitable(_Client._delete)
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    async def __aenter__(self) -> Self:
+        try:
+            await _complete(self._greet(), self._transport)
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        return self.__aenter__().__await__()
+
+
+def connect(target: str = channel.DEFAULT_TARGET, *, timeout: float = DEFAULT_TIMEOUT) -> Client:
+    """As `dmo_client.connect`. Await the result, or use it in `async with`."""
+    return Client(_Transport(target), timeout)

@@ -1,0 +1,100 @@
+"""Writing the caller's arguments into messages. What does not fit is an error naming the argument."""
+
+from collections.abc import Mapping, MutableMapping
+
+import numpy as np
+from google.protobuf.message import Message
+from numpy.typing import ArrayLike
+
+from dmo_client import wire
+from dmo_client.errors import InvalidArgument
+from dmo_client.methods import Method
+from dmo_client.problem import Choice, Problem
+from dmo_client.results import Recommendation, Values
+from dmo_client.v1 import resources_pb2 as pb
+from dmo_client.v1 import service_pb2 as rpc
+
+Bounds = Mapping[str, tuple[float, float] | None]
+Point = Recommendation | Values | ArrayLike
+
+
+def write_fields(message: Message, **values: object) -> None:
+    """Sets the fields whose value is not None."""
+    for field, value in values.items():
+        if value is not None:
+            with wire.naming(f"{field} = {value!r}"):
+                setattr(message, field, value)
+
+
+def write_numbers(target: MutableMapping[str, float], field: str, values: Mapping[str, float] | None) -> None:
+    with wire.naming(f"{field} must map names to numbers"):
+        pairs = () if values is None else values.items()
+    for name, value in pairs:
+        with wire.naming(f"{field}[{name!r}] = {value!r}"):
+            target[name] = float(value)
+
+
+def write_bounds(request: rpc.ChangeRequest, bounds: Bounds) -> None:
+    with wire.naming("bounds must map names to (low, high) or None"):
+        pairs = bounds.items()
+    for name, pair in pairs:
+        with wire.naming(f"bounds[{name!r}] = {pair!r}"):
+            if pair is None:
+                request.restore_bounds.append(name)
+            else:
+                request.bounds[name].low, request.bounds[name].high = map(float, pair)
+
+
+def write_method(message: pb.Method, field: str, method: Method | str | None) -> None:
+    if isinstance(method, Method):
+        message.name = method.name
+        message.options.update(method.model_dump(mode="json", exclude_unset=True))
+    elif isinstance(method, str):
+        message.name = method
+    elif method is not None:
+        raise InvalidArgument(f"{field} = {method!r}: give a name, or options such as Kalman(order=2)")
+
+
+def matrix(field: str, values: ArrayLike, rows: int | None, columns: int) -> wire.Array:
+    """`values` with that shape. A flat list will do where only one row or one column is wanted."""
+    with wire.naming(field):
+        if np.iscomplexobj(values):
+            raise TypeError("holds complex numbers")
+        if isinstance(values, np.ma.MaskedArray):
+            values = np.where(values.mask, np.nan, values.data)  # a masked value is a failed one
+        array = np.asarray(values, float)
+    if array.ndim == 1 and (columns == 1 or (columns > 1 and array.size in (0, columns))):
+        array = array.reshape(-1, columns)
+    if array.ndim != 2 or array.shape[1] != columns or rows not in (None, len(array)):
+        expected = f"({'any' if rows is None else rows}, {columns})"
+        raise InvalidArgument(f"{field}: expected shape {expected}, got {np.shape(values)}")
+    return array
+
+
+def write_results(
+    request: rpc.TellRequest | rpc.ReportRequest,
+    problem: Problem,
+    rows: int,
+    objectives: ArrayLike,
+    constraints: ArrayLike | None,
+) -> None:
+    wire.write_matrix(request.objectives, matrix("objectives", objectives, rows, len(problem.objectives)))
+    if constraints is not None and (problem.constraints or np.size(constraints)):
+        values = matrix("constraints", constraints, rows, len(problem.constraints))
+        wire.write_matrix(request.constraints, values)
+
+
+def point(field: str, given: Point, problem: Problem) -> list[float]:
+    """One row of variables, from a recommendation, its `values` or a row of `x`; or none if it has none."""
+    if isinstance(given, Recommendation):
+        return [] if given.status == "infeasible" else given.x.tolist()
+    if not isinstance(given, Mapping):
+        return matrix(field, given, 1, len(problem.variables))[0].tolist()
+    row = []
+    for variable in problem.variables:
+        if variable.name not in given:
+            raise InvalidArgument(f"{field}: missing {variable.name!r}")
+        value = given[variable.name]
+        with wire.naming(f"{field}[{variable.name!r}] = {value!r}"):
+            row.append(float(variable.options.index(value) if isinstance(variable, Choice) else value))
+    return row

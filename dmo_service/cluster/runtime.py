@@ -1,0 +1,99 @@
+"""Starting a private Ray on loopback, or joining a cluster.
+
+Ray reads its environment when it is imported, so nothing may import it before `running` is entered.
+"""
+
+import logging
+import os
+import secrets
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dmo_service.config import CannotStart
+
+NAMESPACE = "dmo"
+
+# Actors share the cores, so none may start a pool of numerical threads.
+SINGLE_THREADED = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+_ALWAYS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Under `uv run`, Ray would upload the current folder and start its workers in that copy.
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    **SINGLE_THREADED,
+}
+_EMBEDDED = {
+    # Despite its name, this keeps Ray on loopback on Linux too. Otherwise it looks for an outside route.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_AUTH_MODE": "token",
+    "RAY_ROTATION_MAX_BYTES": str(10 * 2**20),
+    "RAY_ROTATION_BACKUP_COUNT": "2",
+}
+# Ray's records of past calls would grow for as long as the service runs.
+SYSTEM_CONFIG = {
+    "task_events_report_interval_ms": 0,
+    "enable_timeline": False,
+    "enable_metrics_collection": False,
+}
+_OBJECT_STORE_BYTES = 256 * 2**20
+
+
+@contextmanager
+def running(address: str | None = None, cpus: int | None = None) -> Iterator[None]:
+    """Connects to the cluster at `address`, or starts one of `cpus` cores that ends with the block."""
+    # Ray's sockets live in this folder, and their paths must be short.
+    with tempfile.TemporaryDirectory(prefix="dmo-", dir="/tmp", ignore_cleanup_errors=True) as folder:
+        if address is None:
+            isolate(folder)
+        os.environ.update(_ALWAYS)
+        import ray
+
+        try:
+            if address is None:
+                _start(cpus)
+            else:
+                _join(address)
+            yield
+        finally:
+            ray.shutdown(wait_for_processes=True)
+
+
+def isolate(folder: str) -> None:
+    """Makes any Ray that this process starts keep to loopback and to `folder`, under a token of its own."""
+    if "ray" in sys.modules and os.environ.get("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER") != "0":
+        raise CannotStart("Ray was imported before it could be confined to loopback")
+    os.environ.update(_ALWAYS | _EMBEDDED, RAY_TMPDIR=folder, RAY_AUTH_TOKEN=secrets.token_hex(32))
+    from ray._private.node import Node
+
+    # That process probes cloud metadata addresses even with usage statistics off, and no setting stops it.
+    if not hasattr(Node, "start_api_server"):
+        raise CannotStart("this version of Ray cannot be kept from contacting outside hosts")
+    Node.start_api_server = lambda self, **_: None  # type: ignore[method-assign]
+
+
+def _start(cpus: int | None) -> None:
+    import ray
+
+    ray.init(
+        address="local",
+        namespace=NAMESPACE,
+        num_cpus=cpus,
+        # Given, so that Ray asks no metadata service about accelerators.
+        num_gpus=0,
+        resources={"TPU": 0},
+        include_dashboard=False,
+        object_store_memory=_OBJECT_STORE_BYTES,
+        logging_level=logging.ERROR,
+        _node_ip_address="127.0.0.1",
+        _system_config=SYSTEM_CONFIG,
+    )
+
+
+def _join(address: str) -> None:
+    import ray
+
+    try:
+        ray.init(address=address, namespace=NAMESPACE, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError) as error:
+        raise CannotStart(f"cannot join the Ray cluster at {address}: {error}") from error

@@ -1,0 +1,123 @@
+"""Choosing one point to apply."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import moocore
+import numpy as np
+
+from dmo_client.errors import FailedPrecondition, InvalidArgument
+from dmo_service.engine.arrays import Indices, Mask, Matrix, Vector
+from dmo_service.engine.points import NO_SLOT
+from dmo_service.engine.scale import normalised
+from dmo_service.engine.tracker import Tracker
+
+# Points whose score, which runs from 0 to 1 over the front, is this close to the best are near-equal.
+_NEAR_EQUAL = 0.01
+# A front that bulges less than this towards its ideal point has no knee to speak of.
+_LEAST_BULGE = 0.05
+
+
+@dataclass(frozen=True)
+class Choice:
+    status: Literal["evaluated", "predicted", "infeasible"]
+    x: Vector | None = None
+    objectives: Vector | None = None
+    reason: str = ""
+
+
+def recommend(
+    tracker: Tracker, weights: Mapping[str, float], limits: Mapping[str, float], near: Vector | None
+) -> Choice:
+    """Changes nothing. Everything is in the user's units."""
+    preference = _Preference(tracker, weights, limits, near)
+    if tracker.environment is None:
+        raise FailedPrecondition("there is nothing to recommend before the first change")
+    if not tracker.health.evaluations:
+        return Choice("predicted", _predicted_choice(tracker, preference))
+    front = tracker.front()
+    if not len(front.x):
+        return Choice("infeasible", reason=why_empty(tracker.health.evaluations, tracker.health.failed))
+    objectives = front.objectives * tracker.signs
+    is_allowed = (objectives <= preference.limits).all(axis=1)
+    if not is_allowed.any():
+        return Choice("infeasible", reason=f"no point on the front meets the limits {dict(limits)}")
+    row = preference.pick(front.x, objectives, is_allowed)
+    return Choice("evaluated", front.x[row], front.objectives[row])
+
+
+def why_empty(evaluations: int, failed: int) -> str:
+    """Why an environment with those results has no front."""
+    if not evaluations:
+        return "nothing has been evaluated in this environment"
+    if failed == evaluations:
+        return f"all {evaluations} evaluations in this environment failed"
+    return f"none of the {evaluations - failed} points evaluated in this environment is feasible"
+
+
+def _predicted_choice(tracker: Tracker, preference: "_Preference") -> Vector:
+    """The prediction for the slot that the same preference would have picked in the last environment."""
+    predicted = tracker.prediction.candidates
+    x = tracker.setup.space.to_user(predicted.x)
+    last, has_slot = tracker.last_objectives, np.flatnonzero(predicted.slot != NO_SLOT)
+    if last is None or not len(has_slot):
+        return x[preference.closest(x, np.arange(len(x)))]
+    # A predictor puts its guesses last, and a guess is nothing to apply.
+    rows = has_slot[: math.ceil(len(has_slot) / 2)]
+    rows = rows[moocore.is_nondominated(last[predicted.slot[rows]], keep_weakly=True)]
+    objectives = last[predicted.slot[rows]]
+    span = np.ptp(objectives, axis=0)
+    excess = (np.maximum(objectives - preference.limits, 0) / np.where(span > 0, span, 1)).sum(axis=1)
+    return x[rows[preference.pick(x[rows], objectives, excess == excess.min())]]
+
+
+class _Preference:
+    def __init__(
+        self, tracker: Tracker, weights: Mapping[str, float], limits: Mapping[str, float], near: Vector | None
+    ) -> None:
+        self._space = tracker.setup.space
+        names = [goal.name for goal in tracker.problem.objectives]
+        self._weights = _by_objective("weights", weights, names, 0.0)
+        if weights and (self._weights.min() < 0 or not self._weights.any()):
+            raise InvalidArgument(f"weights = {dict(weights)}: none may be negative, and not all 0")
+        # On the minimised objectives, and infinite where there is none.
+        self.limits = np.nan_to_num(
+            _by_objective("limits", limits, names, np.nan) * tracker.signs, nan=np.inf
+        )
+        if near is not None and (len(near) != self._space.size or not np.isfinite(near).all()):
+            raise InvalidArgument(f"near = {near.tolist()}: expected {self._space.size} finite numbers")
+        self._near = near
+
+    def pick(self, x: Matrix, objectives: Matrix, is_allowed: Mask) -> int:
+        score = np.where(is_allowed, self._score(normalised(objectives.clip(-1e150, 1e150))), np.inf)
+        ranked = np.argsort(score, kind="stable")
+        return self.closest(x, ranked[score[ranked] <= score.min() + _NEAR_EQUAL])
+
+    def closest(self, x: Matrix, rows: Indices) -> int:
+        """Of those rows, the one closest to the point last applied, or else the first."""
+        if self._near is None:
+            return int(rows[0])
+        moves = np.abs(self._space.to_unit(x[rows]) - self._space.to_unit(self._near))
+        # Options have no order, so any other one is a whole move away.
+        return int(rows[np.where(self._space.is_choice, moves > 0, moves).sum(axis=1).argmin()])
+
+    def _score(self, scaled: Matrix) -> Vector:
+        if self._weights.any():
+            weights = self._weights / self._weights.max()
+            return scaled @ (weights / weights.sum())
+        is_free = np.isinf(self.limits)
+        free = scaled[:, is_free] if is_free.any() else scaled
+        # The knee lies farthest beyond the plane through the ends. Without one, take the even compromise.
+        has_knee = free.sum(axis=1).min() < 1 - _LEAST_BULGE
+        return free.mean(axis=1) if has_knee else free.max(axis=1)
+
+
+def _by_objective(field: str, given: Mapping[str, float], names: list[str], default: float) -> Vector:
+    for name, value in given.items():
+        if name not in names:
+            raise InvalidArgument(f"{field}: {name!r} is not an objective; the problem has {names}")
+        if not math.isfinite(value):
+            raise InvalidArgument(f"{field}[{name!r}] is {value}; it must be a finite number")
+    return np.array([given.get(name, default) for name in names])

@@ -1,0 +1,1 @@
+"""The gRPC server. It holds no state of its own."""

@@ -1,0 +1,68 @@
+"""The one path that every request takes, whichever RPC brought it."""
+
+import asyncio
+from collections.abc import Callable
+
+from dmo_client import limits, wire
+from dmo_client.errors import Unavailable
+from dmo_client.v1 import service_pb2 as rpc
+
+Answer = asyncio.Future[rpc.TrackResponse]
+Submit = Callable[[rpc.TrackRequest], Answer]
+
+# Watchers poll on the same ticks, so that those who are level share one call to the actor.
+_WATCH_TICK_SECONDS = 0.1
+
+
+class Dispatcher:
+    def __init__(self) -> None:
+        self.is_started = asyncio.Event()
+        self.is_stopping = asyncio.Event()
+        self._polls: dict[bytes, Answer] = {}
+
+    def start(self, submit: Submit) -> None:
+        self._submit = submit
+        self.is_started.set()
+
+    def stop(self) -> None:
+        """Refuses new requests from now on. Those in hand are still answered."""
+        self.is_stopping.set()
+        self.is_started.set()
+
+    def submit(self, request: rpc.TrackRequest) -> Answer:
+        """Wait for `is_started` first. Requests for one tracker are served in the order of submission."""
+        if self.is_stopping.is_set():
+            refusal: Answer = asyncio.get_running_loop().create_future()
+            refusal.set_result(wire.error_response(Unavailable("the server is stopping")))
+            return refusal
+        answer = self._submit(request)
+        if request.HasField("watch_fronts"):
+            return asyncio.ensure_future(self._long_poll(request, answer))
+        return answer
+
+    async def call(self, request: rpc.TrackRequest) -> rpc.TrackResponse:
+        await self.is_started.wait()
+        return await self.submit(request)
+
+    async def _long_poll(self, request: rpc.TrackRequest, first: Answer) -> rpc.TrackResponse:
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + limits.LONG_POLL_SECONDS
+        response = await first
+        # A new reader is answered at once, so that it learns its place.
+        while request.watch_fronts.resume_token and _is_quiet(response) and loop.time() < deadline:
+            await asyncio.sleep(_WATCH_TICK_SECONDS - loop.time() % _WATCH_TICK_SECONDS)
+            if self.is_stopping.is_set():
+                break
+            response = await self._shared_poll(request)
+        return response
+
+    async def _shared_poll(self, request: rpc.TrackRequest) -> rpc.TrackResponse:
+        key = request.SerializeToString()
+        if key not in self._polls:
+            self._polls[key] = self._submit(request)
+            self._polls[key].add_done_callback(lambda _: self._polls.pop(key))
+        return await asyncio.shield(self._polls[key])
+
+
+def _is_quiet(response: rpc.TrackResponse) -> bool:
+    return response.HasField("watch_fronts") and not response.watch_fronts.fronts

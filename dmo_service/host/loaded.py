@@ -1,0 +1,172 @@
+"""A tracker in memory, with the writes that will make its latest mutations last."""
+
+import time
+from typing import Any
+
+from dmo_client import limits, wire
+from dmo_client.errors import InvalidArgument, NotFound, Unavailable
+from dmo_client.problem import check_name
+from dmo_client.v1 import resources_pb2 as pb
+from dmo_client.v1 import service_pb2 as rpc
+from dmo_service.engine.tracker import Batch, Tracker
+from dmo_service.host import definition, messages, mutations, retries, snapshot
+from dmo_service.store.records import Acquired, LogEntry, Snapshot, Writes
+from dmo_service.store.store import Store
+
+# A snapshot is due when replaying the log since the last one would take this much CPU, or this many entries.
+_REPLAY_SECONDS, _REPLAY_ENTRIES = 0.3, 128
+# Event ids are small, so a short history need not shorten the feed that can be replayed.
+_LEAST_EVENTS_KEPT = 10_000
+
+
+class LoadedTracker:
+    """After any exception but a `DmoError`, its `writes` so far are still good but it must be dropped."""
+
+    def __init__(self, store: Store, acquired: Acquired) -> None:
+        self.store = store
+        self.uid = acquired.description.uid
+        self.writes = Writes(self.uid, acquired.epoch)
+        self.definition = pb.Tracker.FromString(acquired.description.definition)
+        problem = wire.problem_from_wire(self.definition.problem)
+        self.engine = Tracker(problem, definition.engine_settings(self.definition.settings))
+        self.revision = 0
+        self.environment = pb.Environment()
+        self._retries = retries.RetryWindow(acquired.revisions_by_request_id)
+        self._front: pb.Front | None = None
+        self._replay_seconds = 0.0
+        if acquired.snapshot:
+            state = snapshot.decode(acquired.snapshot.snapshot)
+            self.engine.restore(state["engine"])
+            self.revision = acquired.snapshot.revision
+            self._describe_environment(state["event_id"])
+        self._snapshot_revision = self.revision
+        for entry in acquired.entries_after_snapshot:
+            self._replay(entry)
+
+    def take_writes(self) -> Writes:
+        writes, self.writes = self.writes, Writes(self.uid, self.writes.epoch)
+        return writes
+
+    def header(self) -> rpc.Header:
+        return rpc.Header(tracker_uid=self.uid, revision=self.revision)
+
+    def front(self) -> pb.Front:
+        """Worked out once for each revision, however many read it."""
+        if self._front is None or self._front.revision != self.revision:
+            self._front = messages.current_front(self.engine, self.environment, self.revision)
+        return self._front
+
+    def mutate(self, operation: str, request: rpc.TrackRequest) -> rpc.TrackResponse:
+        guard: rpc.Guard = getattr(request, operation).guard
+        if guard.tracker_uid not in ("", self.uid):
+            raise NotFound(f"guard.tracker_uid: that {self.definition.name} has been deleted")
+        if (revision := self._retries.applied_at(guard, self.revision)) is not None:
+            return self._first_answer(request, revision)
+        if request.change.event_id and (repeated := self._repeated_event(request.change.event_id)):
+            return repeated
+        before = self.environment
+        response = self._apply(operation, request)
+        entry = LogEntry(
+            self.revision, guard.request_id, request.SerializeToString(), response.SerializeToString()
+        )
+        status = messages.status(self.engine, self.revision).SerializeToString()
+        if (
+            self._replay_seconds > _REPLAY_SECONDS
+            or self.revision - self._snapshot_revision >= _REPLAY_ENTRIES
+        ):
+            self.take_snapshot()
+        # Last, and all together, so that a request that fails leaves nothing behind to be stored.
+        self._record(request, before)
+        self._retries.add(guard.request_id, self.revision)
+        self.writes.log.append(entry)
+        self.writes.status = status
+        return response
+
+    def take_snapshot(self) -> None:
+        if self.revision == self._snapshot_revision:
+            return
+        encoded = snapshot.encode({"engine": self.engine.save(), "event_id": self.environment.event_id})
+        self.writes.status = messages.status(self.engine, self.revision).SerializeToString()
+        self.writes.snapshot = Snapshot(self.revision, encoded)
+        self.writes.oldest_revision = self.revision - limits.RETRY_WINDOW + 1
+        self._snapshot_revision, self._replay_seconds = self.revision, 0.0
+
+    def _apply(self, operation: str, request: rpc.TrackRequest) -> rpc.TrackResponse:
+        started = time.thread_time()
+        response = rpc.TrackResponse()
+        reply: Any = getattr(response, operation)
+        before, batch = self.engine.environment, None
+        match operation:
+            case "change":
+                batch = mutations.change(self.engine, request.change)
+            case "ask":
+                batch = self.engine.ask()
+            case "tell":
+                batch = mutations.tell(self.engine, request.tell)
+            case "report":
+                reply.outcome = wire.OUTCOME_TO_WIRE[mutations.report(self.engine, request.report)]
+            case _ if request.update_tracker.HasField("retention"):
+                definition.check_retention(request.update_tracker.retention)
+        self.revision += 1
+        if self.engine.environment is not before:
+            self._describe_environment(request.change.event_id)
+        reply.header.CopyFrom(self.header())
+        if batch:
+            messages.write_batch(reply.batch, batch, self.environment)
+        self._replay_seconds += time.thread_time() - started
+        return response
+
+    def _record(self, request: rpc.TrackRequest, before: pb.Environment) -> None:
+        """Adds what the mutation does to the history and the definition."""
+        settings, writes = self.definition.settings, self.writes
+        finished, self.engine.finished = self.engine.finished, None
+        if request.change.event_id:
+            writes.events[request.change.event_id] = self.environment.number
+        if finished:
+            front = messages.finished_front(finished, before, self.revision)
+            writes.fronts[finished.environment.number] = front.SerializeToString()
+        if request.update_tracker.HasField("retention"):
+            settings.retention = request.update_tracker.retention
+            writes.definition = self.definition.SerializeToString()
+        if finished or request.HasField("update_tracker"):
+            writes.oldest_front = max(writes.oldest_front, self.environment.number - settings.retention)
+            writes.oldest_event = self.environment.number - max(settings.retention, _LEAST_EVENTS_KEPT)
+
+    def _replay(self, entry: LogEntry) -> None:
+        if entry.revision != self.revision + 1:
+            raise ValueError(f"its log goes from revision {self.revision} to {entry.revision}")
+        request = rpc.TrackRequest.FromString(entry.request)
+        operation = str(request.WhichOneof("operation"))
+        self._apply(operation, request)
+        self.engine.finished = None
+        answered = getattr(rpc.TrackResponse.FromString(entry.response), operation)
+        if hasattr(answered, "batch"):
+            self.engine.adopt(wire.read_matrix(answered.batch.x, "x"))
+
+    def _describe_environment(self, event_id: str) -> None:
+        self.environment = pb.Environment()
+        if self.engine.environment:
+            messages.write_environment(self.environment, self.engine, self.engine.environment, event_id)
+
+    def _first_answer(self, request: rpc.TrackRequest, revision: int) -> rpc.TrackResponse:
+        unwritten = (entry for entry in self.writes.log if entry.revision == revision)
+        entry = next(unwritten, None) or self.store.log_entry(self.uid, revision)
+        if entry is None:
+            raise Unavailable(f"{self.definition.name} has moved to another actor")
+        if retries.content(rpc.TrackRequest.FromString(entry.request)) != retries.content(request):
+            raise InvalidArgument(f"guard.request_id: {entry.request_id!r} was used for a different request")
+        return rpc.TrackResponse.FromString(entry.response)
+
+    def _repeated_event(self, event_id: str) -> rpc.TrackResponse | None:
+        with wire.naming("event_id"):
+            check_name(event_id)
+        number = self.writes.events.get(event_id)
+        if number is None and (number := self.store.environment_of_event(self.uid, event_id)) is None:
+            return None
+        response = rpc.TrackResponse(change=rpc.ChangeResponse(header=self.header()))
+        batch, environment = self.engine.repeat_change(), self.environment
+        if number != environment.number:
+            batch = Batch(0, batch.x[:0], batch.outcome)
+            environment = pb.Environment(number=number, event_id=event_id)
+        messages.write_batch(response.change.batch, batch, environment)
+        return response

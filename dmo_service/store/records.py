@@ -1,0 +1,53 @@
+"""What goes into the store and what comes out."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Description(NamedTuple):
+    name: str
+    uid: str
+    definition: bytes
+    status: bytes
+
+
+class LogEntry(NamedTuple):
+    revision: int
+    request_id: str
+    request: bytes
+    response: bytes
+
+
+class Snapshot(NamedTuple):
+    revision: int
+    snapshot: bytes
+
+
+@dataclass(frozen=True)
+class Acquired:
+    """All that is needed to resume a tracker, and the right to serve it."""
+
+    description: Description
+    epoch: int
+    snapshot: Snapshot | None
+    entries_after_snapshot: list[LogEntry]
+    revisions_by_request_id: dict[str, int]
+    """Oldest first."""
+
+
+@dataclass
+class Writes:
+    """One tracker's part of a transaction. With nothing to write, it only proves ownership."""
+
+    uid: str
+    epoch: int
+    status: bytes | None = None
+    definition: bytes | None = None
+    snapshot: Snapshot | None = None
+    log: list[LogEntry] = field(default_factory=list)
+    fronts: dict[int, bytes] = field(default_factory=dict)
+    events: dict[str, int] = field(default_factory=dict)
+    # Rows before these are deleted.
+    oldest_revision: int = 0
+    oldest_front: int = 0
+    oldest_event: int = 0
