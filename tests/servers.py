@@ -13,7 +13,7 @@ DMO = [sys.executable, "-m", "dmo_service"]
 
 class Server:
     def __init__(self, data, *flags, port=0, environment=None):
-        self.command = [*DMO, "serve", "--data", str(data), "--actors", "2", *flags]
+        self.command = [*DMO, "serve", "--data", str(data), "--actors", "2", "--http-port", "0", *flags]
         self.port = port
         self.environment = {**os.environ, **(environment or {})}
 
@@ -30,6 +30,7 @@ class Server:
         found = re.search(r"serving at (\S+:(\d+))", self.announcement)
         assert found, f"the server did not start: {self.announcement!r}"
         self.address, self.port = found[1], int(found[2])
+        self.url = self.process.stdout.readline().removeprefix("dashboard at ").strip()
         return self
 
     def children(self):

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -11,29 +11,66 @@ from dmo_service.cli.failure import explained
 from dmo_service.config import CannotStart, ServerConfig
 
 
+def _flag(variable: str, meaning: str, **checks: Any) -> Any:
+    return typer.Option(envvar=f"DMO_{variable}", help=meaning, **checks)
+
+
 def serve(
+    host: Annotated[
+        str, _flag("HOST", "The IP address to listen on. Beyond loopback, a token and TLS are required.")
+    ] = ServerConfig.host,
     port: Annotated[
-        int, typer.Option(envvar="DMO_PORT", min=0, max=65535, help="The gRPC port; 0 takes a free one.")
+        int, _flag("PORT", "The gRPC port; 0 takes a free one.", min=0, max=65535)
     ] = ServerConfig.port,
-    data: Annotated[
-        Path, typer.Option(envvar="DMO_DATA", help="The folder for the SQLite store.")
-    ] = ServerConfig.data,
+    http_port: Annotated[
+        int,
+        _flag("HTTP_PORT", "The port of the dashboard and metrics; 0 takes a free one.", min=0, max=65535),
+    ] = ServerConfig.http_port,
+    token: Annotated[
+        str | None, _flag("TOKEN", "What clients must present. Prefer the variable: others can read flags.")
+    ] = None,
+    token_file: Annotated[Path | None, _flag("TOKEN_FILE", "A file that holds the token.")] = None,
+    tls_cert: Annotated[Path | None, _flag("TLS_CERT", "A PEM certificate chain, for both ports.")] = None,
+    tls_key: Annotated[Path | None, _flag("TLS_KEY", "The certificate's PEM key.")] = None,
+    behind_tls_proxy: Annotated[
+        bool, _flag("BEHIND_TLS_PROXY", "State that a proxy in front of both ports terminates TLS.")
+    ] = False,
+    data: Annotated[Path, _flag("DATA", "The folder for the SQLite store.")] = ServerConfig.data,
+    store: Annotated[str | None, _flag("STORE", "A PostgreSQL URL, to use instead of SQLite.")] = None,
     ray_address: Annotated[
-        str | None,
-        typer.Option(
-            envvar="DMO_RAY_ADDRESS", help="Join this Ray cluster instead of starting a private one."
-        ),
+        str | None, _flag("RAY_ADDRESS", "Join this Ray cluster instead of starting a private one.")
     ] = None,
     actors: Annotated[
-        int | None,
-        typer.Option(envvar="DMO_ACTORS", min=1, max=1024, help="Optimizer actors; by default one per core."),
+        int | None, _flag("ACTORS", "Optimizer actors; by default one per core.", min=1, max=1024)
     ] = None,
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"], _flag("LOG_LEVEL", "debug logs every request.")
+    ] = "info",
 ) -> None:
     """Run the service until Ctrl-C or SIGTERM."""
     # Ray forks only to start other programs. gRPC's fork handlers would log a complaint each time.
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+    from dmo_service import logs
     from dmo_service.gateway import server
 
-    config = ServerConfig(port=port, data=data, ray_address=ray_address, actors=actors)
+    logs.configure(log_level)
+    config = ServerConfig(
+        host=host,
+        port=port,
+        http_port=http_port,
+        token=token,
+        token_file=token_file,
+        tls_cert=tls_cert,
+        tls_key=tls_key,
+        behind_tls_proxy=behind_tls_proxy,
+        data=data,
+        store=store,
+        ray_address=ray_address,
+        actors=actors,
+    )
     with explained(CannotStart):
-        asyncio.run(server.serve(config, lambda address: typer.echo(f"dmo is serving at {address}")))
+        asyncio.run(server.serve(config, _announce))
+
+
+def _announce(address: str, url: str) -> None:
+    typer.echo(f"dmo is serving at {address}\ndashboard at {url}")

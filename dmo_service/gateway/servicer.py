@@ -12,6 +12,7 @@ from dmo_client import wire
 from dmo_client.errors import Code, InvalidArgument
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.gateway.dispatcher import Answer, Dispatcher
+from dmo_service.gateway.metrics import Metrics
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
@@ -20,8 +21,8 @@ _STREAM_WINDOW = 64
 
 
 class Servicer:
-    def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher = dispatcher
+    def __init__(self, dispatcher: Dispatcher, metrics: Metrics) -> None:
+        self._dispatcher, self._metrics = dispatcher, metrics
 
     def handlers(self) -> grpc.GenericRpcHandler:
         # Requests are parsed here and not by gRPC, which would answer a garbled one with UNKNOWN.
@@ -67,11 +68,13 @@ class Servicer:
         stopping = asyncio.create_task(self._dispatcher.is_stopping.wait())
         stopping.add_done_callback(lambda _: reader.cancel())
         reader.add_done_callback(lambda _: answers.put_nowait(None))
+        self._metrics.streams.inc()
         try:
             while (answer := await answers.get()) is not None:
                 await context.write(await answer)
                 window.release()
         finally:
+            self._metrics.streams.dec()
             stopping.cancel()
         if reader.cancelled():
             await context.abort(grpc.StatusCode.UNAVAILABLE, "the server is stopping")
@@ -84,8 +87,7 @@ class Servicer:
             try:
                 answer = self._dispatcher.submit(rpc.TrackRequest.FromString(payload))
             except DecodeError as error:
-                answer = asyncio.get_running_loop().create_future()
-                answer.set_result(wire.error_response(InvalidArgument(str(error))))
+                answer = self._dispatcher.refuse(rpc.TrackRequest(), InvalidArgument(str(error)))
             answers.put_nowait(answer)
 
 

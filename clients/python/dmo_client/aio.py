@@ -29,9 +29,12 @@ _Owner = TypeVar("_Owner")
 class _Transport:
     """Requests travel on Track streams, one for each task that is waiting."""
 
-    def __init__(self, target: str) -> None:
-        self._target = target
-        self._connection = grpc.aio.insecure_channel(target, channel.OPTIONS)
+    def __init__(self, endpoint: channel.Endpoint) -> None:
+        self._endpoint = endpoint
+        if endpoint.credentials:
+            self._connection = grpc.aio.secure_channel(endpoint.target, endpoint.credentials, channel.OPTIONS)
+        else:
+            self._connection = grpc.aio.insecure_channel(endpoint.target, channel.OPTIONS)
         self._track: grpc.aio.StreamStreamMultiCallable[bytes, rpc.TrackResponse]
         self._track = self._connection.stream_stream(channel.TRACK, None, rpc.TrackResponse.FromString)
         self._idle: list[grpc.aio.StreamStreamCall[bytes, rpc.TrackResponse]] = []
@@ -41,21 +44,21 @@ class _Transport:
         if self._is_closed:
             raise FailedPrecondition("the client is closed")
         self._idle = [stream for stream in self._idle if not stream.done()]
-        stream = self._idle.pop() if self._idle else self._track()
+        stream = self._idle.pop() if self._idle else self._track(metadata=self._endpoint.metadata)
         response = None
         try:
             async with asyncio.timeout(timeout):
                 await stream.write(request)
                 response = await stream.read()
         except TimeoutError:
-            return channel.no_answer(self._target, "timed out")
+            return self._endpoint.no_answer("timed out")
         except (grpc.RpcError, asyncio.InvalidStateError):
             pass  # the call holds the status
         except BaseException:
             stream.cancel()
             raise
         if not isinstance(response, rpc.TrackResponse):
-            return channel.failure(self._target, await stream.code(), await stream.details())
+            return self._endpoint.failure(await stream.code(), await stream.details())
         self._idle.append(stream)
         return response
 
@@ -157,6 +160,12 @@ class Client(_Client):
         return self.__aenter__().__await__()
 
 
-def connect(target: str = channel.DEFAULT_TARGET, *, timeout: float = DEFAULT_TIMEOUT) -> Client:
+def connect(
+    target: str = channel.DEFAULT_TARGET,
+    *,
+    token: str | None = None,
+    tls: channel.Tls = False,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Client:
     """As `dmo_client.connect`. Await the result, or use it in `async with`."""
-    return Client(_Transport(target), timeout)
+    return Client(_Transport(channel.Endpoint(target, token, tls)), timeout)

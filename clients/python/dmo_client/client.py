@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from dmo_client.channel import DEFAULT_TARGET
+from dmo_client.channel import DEFAULT_TARGET, Endpoint, Tls
 from dmo_client.client_calls import DEFAULT_TIMEOUT, ClientCalls
 from dmo_client.results import Front
 from dmo_client.session import Call, Pause, Send, T
@@ -118,12 +118,21 @@ class Client(_Client):
         self.close()
 
 
-def connect(target: str = DEFAULT_TARGET, *, timeout: float = DEFAULT_TIMEOUT) -> Client:
+def connect(
+    target: str = DEFAULT_TARGET,
+    *,
+    token: str | None = None,
+    tls: Tls = False,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Client:
     """A client of the server at "host:port". Raises `Unavailable` if none answers within five seconds.
 
     After that, each call reconnects and retries by itself for up to `timeout` seconds.
+
+    `tls=True` trusts the public authorities, and `tls="ca.pem"` those in that file. A `token` is sent beyond
+    loopback only with TLS. A wrong token or certificate raises `Unauthenticated` at once.
     """
-    client = Client(GrpcTransport(target), timeout)
+    client = Client(GrpcTransport(Endpoint(target, token, tls)), timeout)
     try:
         _complete(client._greet(), client._transport)
     except BaseException:

@@ -99,7 +99,7 @@ class DataLoss(DmoError):
 
 
 class Unauthenticated(DmoError):
-    """The token is missing or wrong."""
+    """The token is missing or wrong, or the server's certificate is not trusted."""
 
     code = Code.UNAUTHENTICATED
 

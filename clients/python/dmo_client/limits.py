@@ -1,6 +1,7 @@
 """The largest inputs the service accepts. Anything past one is refused before any work is done."""
 
 NAME_LENGTH = 128
+TOKEN_LENGTH = 1_024
 VARIABLES = 5_000
 OBJECTIVES = 32
 CONSTRAINTS = 1_000

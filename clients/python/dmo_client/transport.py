@@ -19,13 +19,13 @@ class Transport(Protocol):
 
 
 class _Stream:
-    def __init__(self, connection: grpc.Channel, target: str) -> None:
-        self._target = target
+    def __init__(self, connection: grpc.Channel, endpoint: channel.Endpoint) -> None:
+        self._endpoint = endpoint
         self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._responses: queue.SimpleQueue[rpc.TrackResponse] = queue.SimpleQueue()
         track: grpc.StreamStreamMultiCallable[bytes, rpc.TrackResponse]
         track = connection.stream_stream(channel.TRACK, None, rpc.TrackResponse.FromString)
-        self._call = track(iter(self._requests.get, None))
+        self._call = track(iter(self._requests.get, None), metadata=endpoint.metadata)
         self.is_open = True
         # A read from a stream has no timeout and cannot be interrupted, so it gets a thread.
         threading.Thread(target=self._read, name="dmo-track", daemon=True).start()
@@ -37,7 +37,7 @@ class _Stream:
         except grpc.RpcError:
             pass  # the call holds the same status
         self.close()
-        self._responses.put(channel.failure(self._target, self._call.code(), self._call.details()))
+        self._responses.put(self._endpoint.failure(self._call.code(), self._call.details()))
 
     def exchange(self, request: bytes, timeout: float) -> rpc.TrackResponse:
         self._requests.put(request)
@@ -47,7 +47,7 @@ class _Stream:
             # A late response must not be taken for the answer to the next request.
             self.close()
             if isinstance(error, queue.Empty):
-                return channel.no_answer(self._target, "timed out")
+                return self._endpoint.no_answer("timed out")
             raise
 
     def close(self) -> None:
@@ -57,9 +57,12 @@ class _Stream:
 
 
 class GrpcTransport:
-    def __init__(self, target: str) -> None:
-        self._target = target
-        self._connection = grpc.insecure_channel(target, channel.OPTIONS)
+    def __init__(self, endpoint: channel.Endpoint) -> None:
+        self._endpoint = endpoint
+        if endpoint.credentials:
+            self._connection = grpc.secure_channel(endpoint.target, endpoint.credentials, channel.OPTIONS)
+        else:
+            self._connection = grpc.insecure_channel(endpoint.target, channel.OPTIONS)
         self._idle: queue.SimpleQueue[_Stream] = queue.SimpleQueue()
         self._is_closed = False
 
@@ -77,7 +80,7 @@ class GrpcTransport:
             while not (stream := self._idle.get_nowait()).is_open:
                 pass
         except queue.Empty:
-            return _Stream(self._connection, self._target)
+            return _Stream(self._connection, self._endpoint)
         return stream
 
     def close(self) -> None:
