@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+# Failed attempts are not throttled, so a token must be too long to guess.
+SHORTEST_TOKEN = 16
+
 
 class CannotStart(Exception):
     """The server cannot run as configured. The message says why."""

@@ -2,6 +2,7 @@
 
 import typer
 
+from dmo_service.cli.node import node
 from dmo_service.cli.serve import serve
 
 app = typer.Typer(
@@ -11,6 +12,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(serve)
+app.command()(node)
 
 
 @app.callback()

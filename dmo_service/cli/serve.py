@@ -11,40 +11,40 @@ from dmo_service.cli.failure import explained
 from dmo_service.config import CannotStart, ServerConfig
 
 
-def _flag(variable: str, meaning: str, **checks: Any) -> Any:
+def flag(variable: str, meaning: str, **checks: Any) -> Any:
     return typer.Option(envvar=f"DMO_{variable}", help=meaning, **checks)
 
 
 def serve(
     host: Annotated[
-        str, _flag("HOST", "The IP address to listen on. Beyond loopback, a token and TLS are required.")
+        str, flag("HOST", "The IP address to listen on. Beyond loopback, a token and TLS are required.")
     ] = ServerConfig.host,
     port: Annotated[
-        int, _flag("PORT", "The gRPC port; 0 takes a free one.", min=0, max=65535)
+        int, flag("PORT", "The gRPC port; 0 takes a free one.", min=0, max=65535)
     ] = ServerConfig.port,
     http_port: Annotated[
         int,
-        _flag("HTTP_PORT", "The port of the dashboard and metrics; 0 takes a free one.", min=0, max=65535),
+        flag("HTTP_PORT", "The port of the dashboard and metrics; 0 takes a free one.", min=0, max=65535),
     ] = ServerConfig.http_port,
     token: Annotated[
-        str | None, _flag("TOKEN", "What clients must present. Prefer the variable: others can read flags.")
+        str | None, flag("TOKEN", "What clients must present. Prefer the variable: others can read flags.")
     ] = None,
-    token_file: Annotated[Path | None, _flag("TOKEN_FILE", "A file that holds the token.")] = None,
-    tls_cert: Annotated[Path | None, _flag("TLS_CERT", "A PEM certificate chain, for both ports.")] = None,
-    tls_key: Annotated[Path | None, _flag("TLS_KEY", "The certificate's PEM key.")] = None,
+    token_file: Annotated[Path | None, flag("TOKEN_FILE", "A file that holds the token.")] = None,
+    tls_cert: Annotated[Path | None, flag("TLS_CERT", "A PEM certificate chain, for both ports.")] = None,
+    tls_key: Annotated[Path | None, flag("TLS_KEY", "The certificate's PEM key.")] = None,
     behind_tls_proxy: Annotated[
-        bool, _flag("BEHIND_TLS_PROXY", "State that a proxy in front of both ports terminates TLS.")
+        bool, flag("BEHIND_TLS_PROXY", "State that a proxy in front of both ports terminates TLS.")
     ] = False,
-    data: Annotated[Path, _flag("DATA", "The folder for the SQLite store.")] = ServerConfig.data,
-    store: Annotated[str | None, _flag("STORE", "A PostgreSQL URL, to use instead of SQLite.")] = None,
+    data: Annotated[Path, flag("DATA", "The folder for the SQLite store.")] = ServerConfig.data,
+    store: Annotated[str | None, flag("STORE", "A PostgreSQL URL, to use instead of SQLite.")] = None,
     ray_address: Annotated[
-        str | None, _flag("RAY_ADDRESS", "Join this Ray cluster instead of starting a private one.")
+        str | None, flag("RAY_ADDRESS", "Join this Ray cluster instead of starting a private one.")
     ] = None,
     actors: Annotated[
-        int | None, _flag("ACTORS", "Optimizer actors; by default one per core.", min=1, max=1024)
+        int | None, flag("ACTORS", "Optimizer actors; by default one per core.", min=1, max=1024)
     ] = None,
     log_level: Annotated[
-        Literal["debug", "info", "warning", "error"], _flag("LOG_LEVEL", "debug logs every request.")
+        Literal["debug", "info", "warning", "error"], flag("LOG_LEVEL", "debug logs every request.")
     ] = "info",
 ) -> None:
     """Run the service until Ctrl-C or SIGTERM."""

@@ -61,9 +61,15 @@ def running(address: str | None = None, cpus: int | None = None) -> Iterator[Non
 
 def isolate(folder: str) -> None:
     """Makes any Ray that this process starts keep to loopback and to `folder`, under a token of its own."""
+    os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
+    confine(folder)
+
+
+def confine(folder: str) -> None:
+    """As `isolate`, under the token in RAY_AUTH_TOKEN. A node that is given an address listens there."""
     if "ray" in sys.modules and os.environ.get("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER") != "0":
         raise CannotStart("Ray was imported before it could be confined to loopback")
-    os.environ.update(_ALWAYS | _EMBEDDED, RAY_TMPDIR=folder, RAY_AUTH_TOKEN=secrets.token_hex(32))
+    os.environ.update(_ALWAYS | _EMBEDDED, RAY_TMPDIR=folder)
     from ray._private.node import Node
 
     # That process probes cloud metadata addresses even with usage statistics off, and no setting stops it.

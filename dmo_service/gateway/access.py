@@ -9,10 +9,7 @@ from pathlib import Path
 import grpc
 
 from dmo_client import channel
-from dmo_service.config import CannotStart, ServerConfig
-
-# Failed attempts are not throttled, so a token must be too long to guess.
-_SHORTEST_TOKEN = 16
+from dmo_service.config import SHORTEST_TOKEN, CannotStart, ServerConfig
 
 
 class Access:
@@ -90,8 +87,8 @@ def _token(config: ServerConfig) -> bytes | None:
         token = channel.checked_token(token)
     except ValueError as error:
         raise CannotStart(str(error)) from None
-    if len(token) < _SHORTEST_TOKEN:
-        raise CannotStart(f"the token has {len(token)} characters; it needs at least {_SHORTEST_TOKEN}")
+    if len(token) < SHORTEST_TOKEN:
+        raise CannotStart(f"the token has {len(token)} characters; it needs at least {SHORTEST_TOKEN}")
     return token.encode()
 
 
