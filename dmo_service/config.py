@@ -26,3 +26,5 @@ class ServerConfig:
     """A database URL, which may hold a password. Without one, the store is SQLite in `data`."""
     ray_address: str | None = None
     actors: int | None = None
+    problems: tuple[str, ...] = ()
+    """Hosted problems, each as "name=module:object"."""

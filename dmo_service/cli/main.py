@@ -2,6 +2,8 @@
 
 import typer
 
+from dmo_service.cli import trackers
+from dmo_service.cli.demo.command import demo
 from dmo_service.cli.node import node
 from dmo_service.cli.serve import serve
 
@@ -11,10 +13,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(serve)
-app.command()(node)
-
-
-@app.callback()
-def _commands() -> None:
-    pass
+for command in (serve, node, demo):
+    app.command()(command)
+app.command("list")(trackers.list_trackers)
+for command in (trackers.show, trackers.watch, trackers.export, trackers.delete):
+    app.command()(command)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -43,6 +44,9 @@ def serve(
     actors: Annotated[
         int | None, flag("ACTORS", "Optimizer actors; by default one per core.", min=1, max=1024)
     ] = None,
+    problem: Annotated[
+        list[str] | None, _flag("PROBLEM", "Host a problem, given as name=module:object. May be repeated.")
+    ] = None,
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], flag("LOG_LEVEL", "debug logs every request.")
     ] = "info",
@@ -54,6 +58,9 @@ def serve(
     from dmo_service.gateway import server
 
     logs.configure(log_level)
+    # As with `python -m`, --problem may name a module in the current folder. Ray's workers look there too.
+    if problem:
+        sys.path.append(str(Path.cwd()))
     config = ServerConfig(
         host=host,
         port=port,
@@ -67,6 +74,7 @@ def serve(
         store=store,
         ray_address=ray_address,
         actors=actors,
+        problems=tuple(problem or ()),
     )
     with explained(CannotStart):
         asyncio.run(server.serve(config, _announce))

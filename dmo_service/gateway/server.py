@@ -12,6 +12,7 @@ from dmo_service.cluster import runtime
 from dmo_service.config import CannotStart, ServerConfig
 from dmo_service.gateway.dispatcher import Dispatcher
 from dmo_service.gateway.listeners import GRACE_SECONDS, Listeners
+from dmo_service.hosted import registration
 from dmo_service.store.database import sqlite_url
 from dmo_service.store.store import Store
 
@@ -20,6 +21,7 @@ log = structlog.get_logger()
 
 async def serve(config: ServerConfig, announce: Callable[[str, str], None]) -> None:
     """Serves until SIGINT or SIGTERM. Once it answers, `announce` gets the gRPC address and the HTTP URL."""
+    problems = registration.registered(config.problems)
     listeners = Listeners(config)
     dispatcher = listeners.dispatcher
     store_url = _prepare_store(config)
@@ -29,18 +31,21 @@ async def serve(config: ServerConfig, announce: Callable[[str, str], None]) -> N
         async with listeners:
             await asyncio.to_thread(stack.enter_context, runtime.running(config.ray_address, config.actors))
             from dmo_service.cluster.pool import Pool  # imports Ray, which had to be configured first
+            from dmo_service.hosted.refiner import Refiner
 
             # Once more, as Ray has put in a handler that reports SIGTERM as a crash.
             _stop_on_signals(dispatcher)
 
             pool = Pool(store_url, config.actors)
             await pool.ready()
-            dispatcher.start(pool.submit)
+            refiner = Refiner(problems, pool.submit)
+            dispatcher.start(refiner.submit)
             await listeners.report_health(True)
             announce(listeners.address, listeners.url)
             log.info("serving", grpc=listeners.address, http=listeners.url)
             await dispatcher.is_stopping.wait()
             log.info("stopping")
+            await refiner.close()
         await asyncio.wait_for(pool.close(), GRACE_SECONDS)
 
 

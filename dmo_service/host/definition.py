@@ -9,7 +9,7 @@ from typing import Any
 from google.protobuf.json_format import MessageToDict
 
 from dmo_client import limits, wire
-from dmo_client.errors import AlreadyExists, InvalidArgument
+from dmo_client.errors import AlreadyExists, InvalidArgument, NotFound
 from dmo_client.methods import Method
 from dmo_client.v1 import resources_pb2 as pb
 from dmo_service.engine.registry import OPTIMIZERS, PREDICTORS, Registry
@@ -22,6 +22,11 @@ _METHODS: dict[str, Registry[Any]] = {"optimizer": OPTIMIZERS, "predictor": PRED
 
 def resolve(wanted: pb.Tracker) -> pb.Tracker:
     """The checked definition of a new tracker, with nothing left to a default."""
+    # For a hosted problem the gateway has filled in `problem`.
+    if wanted.hosted_problem and not wanted.HasField("problem"):
+        raise NotFound(
+            f"hosted_problem: {wanted.hosted_problem[:200]!r} is unknown; only `dmo serve` hosts any"
+        )
     problem = wire.problem_from_wire(wanted.problem)
     settings = pb.Settings(
         population=Settings.population,
@@ -39,7 +44,11 @@ def resolve(wanted: pb.Tracker) -> pb.Tracker:
     check_retention(settings.retention)
     engine_settings(settings).check(problem)
     return pb.Tracker(
-        name=wanted.name, uid=uuid.uuid4().hex, problem=wire.problem_to_wire(problem), settings=settings
+        name=wanted.name,
+        uid=uuid.uuid4().hex,
+        problem=wire.problem_to_wire(problem),
+        settings=settings,
+        hosted_problem=wanted.hosted_problem,
     )
 
 
@@ -70,7 +79,9 @@ def check_same(wanted: pb.Tracker, stored: pb.Tracker) -> None:
 
 
 def _comparisons(wanted: pb.Tracker, stored: pb.Tracker) -> Iterator[tuple[str, object, object]]:
-    if wanted.problem != stored.problem:
+    if wanted.hosted_problem != stored.hosted_problem:
+        yield "hosted_problem", stored.hosted_problem or None, wanted.hosted_problem or None
+    elif wanted.problem != stored.problem:
         old, new = wire.problem_from_wire(stored.problem), wire.problem_from_wire(wanted.problem)
         for part in ("variables", "objectives", "constraints", "context"):
             for place, pair in enumerate(zip_longest(getattr(old, part), getattr(new, part))):

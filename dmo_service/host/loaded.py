@@ -62,7 +62,7 @@ class LoadedTracker:
             raise NotFound(f"guard.tracker_uid: that {self.definition.name} has been deleted")
         if (revision := self._retries.applied_at(guard, self.revision)) is not None:
             return self._first_answer(request, revision)
-        if request.change.event_id and (repeated := self._repeated_event(request.change.event_id)):
+        if request.change.event_id and (repeated := self._repeated_event(request.change)):
             return repeated
         before = self.environment
         response = self._apply(operation, request)
@@ -157,7 +157,8 @@ class LoadedTracker:
             raise InvalidArgument(f"guard.request_id: {entry.request_id!r} was used for a different request")
         return rpc.TrackResponse.FromString(entry.response)
 
-    def _repeated_event(self, event_id: str) -> rpc.TrackResponse | None:
+    def _repeated_event(self, change: rpc.ChangeRequest) -> rpc.TrackResponse | None:
+        event_id = change.event_id
         with wire.naming("event_id"):
             check_name(event_id)
         number = self.writes.events.get(event_id)
@@ -167,6 +168,6 @@ class LoadedTracker:
         batch, environment = self.engine.repeat_change(), self.environment
         if number != environment.number:
             batch = Batch(0, batch.x[:0], batch.outcome)
-            environment = pb.Environment(number=number, event_id=event_id)
+            environment = pb.Environment(number=number, event_id=event_id, context=change.context)
         messages.write_batch(response.change.batch, batch, environment)
         return response

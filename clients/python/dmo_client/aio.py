@@ -9,7 +9,7 @@ import asyncio
 import functools
 import inspect
 from collections.abc import AsyncIterator, Callable, Coroutine, Generator
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
 
 import grpc
 
@@ -26,7 +26,13 @@ _Arguments = ParamSpec("_Arguments")
 _Owner = TypeVar("_Owner")
 
 
-class _Transport:
+class Transport(Protocol):
+    async def send(self, request: bytes, timeout: float) -> rpc.TrackResponse: ...
+
+    async def close(self) -> None: ...
+
+
+class _GrpcTransport:
     """Requests travel on Track streams, one for each task that is waiting."""
 
     def __init__(self, endpoint: channel.Endpoint) -> None:
@@ -67,7 +73,7 @@ class _Transport:
         await self._connection.close()
 
 
-async def _complete(call: Call[T], transport: _Transport) -> T:
+async def _complete(call: Call[T], transport: Transport) -> T:
     result: Any = None
     while True:
         try:
@@ -95,7 +101,7 @@ def _awaitable(
 class Tracker(TrackerCalls):
     """A handle on one tracker. The function given to `run` may be a coroutine function."""
 
-    def __init__(self, tracker: pb.Tracker, timeout: float, transport: _Transport) -> None:
+    def __init__(self, tracker: pb.Tracker, timeout: float, transport: Transport) -> None:
         super().__init__(tracker, timeout)
         self._transport = transport
 
@@ -125,7 +131,7 @@ class Tracker(TrackerCalls):
 class _Client(ClientCalls[Tracker]):
     """Fixes the kind of handle that the calls return."""
 
-    def __init__(self, transport: _Transport, timeout: float) -> None:
+    def __init__(self, transport: Transport, timeout: float) -> None:
         super().__init__(timeout)
         self._transport = transport
 
@@ -168,4 +174,4 @@ def connect(
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Client:
     """As `dmo_client.connect`. Await the result, or use it in `async with`."""
-    return Client(_Transport(channel.Endpoint(target, token, tls)), timeout)
+    return Client(_GrpcTransport(channel.Endpoint(target, token, tls)), timeout)

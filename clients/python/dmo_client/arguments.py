@@ -1,6 +1,7 @@
 """Writing the caller's arguments into messages. What does not fit is an error naming the argument."""
 
 from collections.abc import Mapping, MutableMapping
+from typing import Any
 
 import numpy as np
 from google.protobuf.message import Message
@@ -69,6 +70,15 @@ def matrix(field: str, values: ArrayLike, rows: int | None, columns: int) -> wir
         expected = f"({'any' if rows is None else rows}, {columns})"
         raise InvalidArgument(f"{field}: expected shape {expected}, got {np.shape(values)}")
     return array
+
+
+def split_results(results: Any) -> tuple[Any, Any]:
+    """The objectives and the constraints, or None, in what an `evaluate` function returned."""
+    if not isinstance(results, tuple):
+        return results, None
+    if len(results) != 2:
+        raise InvalidArgument(f"evaluate returned {len(results)} things, not (objectives, constraints)")
+    return results[0], results[1]
 
 
 def write_results(

@@ -1,10 +1,12 @@
 """What each method of a client does. See `session` for why these are generators."""
 
+import warnings
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 from dmo_client import arguments, replies, wire
-from dmo_client.errors import InvalidArgument
+from dmo_client.errors import DataLoss, InvalidArgument
 from dmo_client.methods import Method
 from dmo_client.problem import Problem
 from dmo_client.results import TrackerInfo
@@ -83,6 +85,8 @@ class ClientCalls(ABC, Generic[Handle]):
         while True:
             page = (yield from exchange(request, self._timeout)).list_trackers
             trackers += map(replies.tracker_info, page.trackers)
+            for resource in page.damaged:
+                warnings.warn(f"{resource} is damaged, and is left out of the list", stacklevel=4)
             if not page.next_page_token:
                 return trackers
             request.list_trackers.page_token = page.next_page_token
@@ -98,8 +102,9 @@ class ClientCalls(ABC, Generic[Handle]):
     def _delete(self, name: str) -> Call[None]:
         """Deletes a tracker with its history."""
         # With the uid, a retry cannot delete a new tracker that has taken the name meanwhile.
-        tracker = yield from self._describe(name)
-        deletion = rpc.DeleteTrackerRequest(name=tracker.name, tracker_uid=tracker.uid)
+        deletion = rpc.DeleteTrackerRequest(name=_resource_name(name))
+        with suppress(DataLoss):
+            deletion.tracker_uid = (yield from self._describe(name)).uid
         yield from exchange(rpc.TrackRequest(delete_tracker=deletion), self._timeout)
 
     def _describe(self, name: str) -> Call[pb.Tracker]:

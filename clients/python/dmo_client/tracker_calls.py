@@ -21,7 +21,8 @@ _IDLE_PAUSE = 0.02
 
 class TrackerCalls:
     def __init__(self, tracker: pb.Tracker, timeout: float) -> None:
-        info = replies.tracker_info(tracker)
+        self.info = info = replies.tracker_info(tracker)
+        """As of when this handle was opened."""
         self.name, self.uid, self.problem, self.settings = info.name, info.uid, info.problem, info.settings
         self.environment = info.status.environment
         """The environment of the last batch that this handle received, or else the one it was opened in."""
@@ -120,11 +121,7 @@ class TrackerCalls:
             if not len(part):
                 break
             results = yield Evaluate(evaluate, part.x)
-            if isinstance(results, tuple) and len(results) != 2:
-                raise InvalidArgument(
-                    f"evaluate returned {len(results)} things, not (objectives, constraints)"
-                )
-            batch = yield from self._tell(part, *(results if isinstance(results, tuple) else (results,)))
+            batch = yield from self._tell(part, *arguments.split_results(results))
             rows_left -= len(part)
             if is_announcer or batch.outcome is Outcome.CHANGE_DETECTED:
                 self._in_hand = None if batch.outcome is Outcome.STALE else batch

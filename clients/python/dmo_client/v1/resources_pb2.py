@@ -4,15 +4,18 @@
 # source: dmo/v1/resources.proto
 # Protobuf Python Version: 7.35.1
 """Generated protocol buffer code."""
-
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import descriptor_pool as _descriptor_pool
 from google.protobuf import runtime_version as _runtime_version
 from google.protobuf import symbol_database as _symbol_database
 from google.protobuf.internal import builder as _builder
-
 _runtime_version.ValidateProtobufRuntimeVersion(
-    _runtime_version.Domain.PUBLIC, 7, 35, 1, "", "dmo/v1/resources.proto"
+    _runtime_version.Domain.PUBLIC,
+    7,
+    35,
+    1,
+    '',
+    'dmo/v1/resources.proto'
 )
 # @@protoc_insertion_point(imports)
 
@@ -22,57 +25,55 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(
-    b'\n\x16\x64mo/v1/resources.proto\x12\x06\x64mo.v1\x1a\x1cgoogle/protobuf/struct.proto"\x8f\x01\n\x07Problem\x12#\n\tvariables\x18\x01 \x03(\x0b\x32\x10.dmo.v1.Variable\x12%\n\nobjectives\x18\x02 \x03(\x0b\x32\x11.dmo.v1.Objective\x12\'\n\x0b\x63onstraints\x18\x03 \x03(\x0b\x32\x12.dmo.v1.Constraint\x12\x0f\n\x07\x63ontext\x18\x04 \x03(\t"\x83\x01\n\x08Variable\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1d\n\x04real\x18\x02 \x01(\x0b\x32\r.dmo.v1.RangeH\x00\x12 \n\x07integer\x18\x03 \x01(\x0b\x32\r.dmo.v1.RangeH\x00\x12 \n\x06\x63hoice\x18\x04 \x01(\x0b\x32\x0e.dmo.v1.ChoiceH\x00\x42\x06\n\x04kind""\n\x05Range\x12\x0b\n\x03low\x18\x01 \x01(\x01\x12\x0c\n\x04high\x18\x02 \x01(\x01"\x19\n\x06\x43hoice\x12\x0f\n\x07options\x18\x01 \x03(\t"+\n\tObjective\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08maximize\x18\x02 \x01(\x08"R\n\nConstraint\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1f\n\x12\x65quality_tolerance\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x15\n\x13_equality_tolerance"@\n\x06Method\x12\x0c\n\x04name\x18\x01 \x01(\t\x12(\n\x07options\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct"\x92\x02\n\x08Settings\x12!\n\toptimizer\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Method\x12!\n\tpredictor\x18\x02 \x01(\x0b\x32\x0e.dmo.v1.Method\x12\x17\n\npopulation\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x17\n\nbatch_size\x18\x04 \x01(\x05H\x01\x88\x01\x01\x12\x11\n\x04seed\x18\x05 \x01(\x03H\x02\x88\x01\x01\x12\x1b\n\x0e\x64\x65tect_changes\x18\x06 \x01(\x08H\x03\x88\x01\x01\x12\x16\n\tretention\x18\x07 \x01(\x05H\x04\x88\x01\x01\x42\r\n\x0b_populationB\r\n\x0b_batch_sizeB\x07\n\x05_seedB\x11\n\x0f_detect_changesB\x0c\n\n_retention"\xa2\x01\n\x07Tracker\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03uid\x18\x02 \x01(\t\x12 \n\x07problem\x18\x03 \x01(\x0b\x32\x0f.dmo.v1.Problem\x12"\n\x08settings\x18\x04 \x01(\x0b\x32\x10.dmo.v1.Settings\x12\x1e\n\x06status\x18\x05 \x01(\x0b\x32\x0e.dmo.v1.Status\x12\x16\n\x0ehosted_problem\x18\x06 \x01(\t"\xf8\x01\n\x06Status\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x18\n\x0b\x65nvironment\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x13\n\x0b\x65valuations\x18\x03 \x01(\x03\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x03\x12\x10\n\x08\x66\x65\x61sible\x18\x05 \x01(\x03\x12\x19\n\x11total_evaluations\x18\x06 \x01(\x03\x12\x18\n\x10leading_forecast\x18\x07 \x01(\t\x12\x1d\n\x10prediction_error\x18\x08 \x01(\x01H\x01\x88\x01\x01\x12\x12\n\nfront_lost\x18\t \x01(\x08\x42\x0e\n\x0c_environmentB\x13\n\x11_prediction_error")\n\x06Matrix\x12\x0e\n\x06values\x18\x01 \x03(\x01\x12\x0f\n\x07\x63olumns\x18\x02 \x01(\x05"\x9d\x02\n\x0b\x45nvironment\x12\x0e\n\x06number\x18\x01 \x01(\x03\x12\x31\n\x07\x63ontext\x18\x02 \x03(\x0b\x32 .dmo.v1.Environment.ContextEntry\x12/\n\x06\x62ounds\x18\x03 \x03(\x0b\x32\x1f.dmo.v1.Environment.BoundsEntry\x12\x11\n\x04time\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x08\x65vent_id\x18\x05 \x01(\t\x1a.\n\x0c\x43ontextEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a<\n\x0b\x42oundsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1c\n\x05value\x18\x02 \x01(\x0b\x32\r.dmo.v1.Range:\x02\x38\x01\x42\x07\n\x05_time"z\n\x05\x42\x61tch\x12\n\n\x02id\x18\x01 \x01(\x03\x12(\n\x0b\x65nvironment\x18\x02 \x01(\x0b\x32\x13.dmo.v1.Environment\x12\x19\n\x01x\x18\x03 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12 \n\x07outcome\x18\x04 \x01(\x0e\x32\x0f.dmo.v1.Outcome"\xe4\x01\n\x05\x46ront\x12(\n\x0b\x65nvironment\x18\x01 \x01(\x0b\x32\x13.dmo.v1.Environment\x12\x19\n\x01x\x18\x02 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12"\n\nobjectives\x18\x03 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12#\n\x0b\x63onstraints\x18\x04 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12\x14\n\x0c\x65mpty_reason\x18\x05 \x01(\t\x12\x13\n\x0b\x65valuations\x18\x06 \x01(\x03\x12\x10\n\x08\x66inished\x18\x07 \x01(\x08\x12\x10\n\x08revision\x18\x08 \x01(\x03"U\n\nPrediction\x12\x19\n\x01x\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12,\n\x14\x65valuated_objectives\x18\x02 \x01(\x0b\x32\x0e.dmo.v1.Matrix"\xe2\x01\n\x0eRecommendation\x12,\n\x06status\x18\x01 \x01(\x0e\x32\x1c.dmo.v1.Recommendation.Basis\x12\x13\n\x0b\x65nvironment\x18\x02 \x01(\x03\x12\t\n\x01x\x18\x03 \x03(\x01\x12\x12\n\nobjectives\x18\x04 \x03(\x01\x12\x0e\n\x06reason\x18\x05 \x01(\t"^\n\x05\x42\x61sis\x12\x15\n\x11\x42\x41SIS_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x42\x41SIS_EVALUATED\x10\x01\x12\x13\n\x0f\x42\x41SIS_PREDICTED\x10\x02\x12\x14\n\x10\x42\x41SIS_INFEASIBLE\x10\x03*\x94\x01\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x14\n\x10OUTCOME_ACCEPTED\x10\x01\x12\x11\n\rOUTCOME_STALE\x10\x02\x12\x15\n\x11OUTCOME_DUPLICATE\x10\x03\x12\x13\n\x0fOUTCOME_EXPIRED\x10\x04\x12\x1b\n\x17OUTCOME_CHANGE_DETECTED\x10\x05\x62\x06proto3'
-)
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x64mo/v1/resources.proto\x12\x06\x64mo.v1\x1a\x1cgoogle/protobuf/struct.proto\"\x8f\x01\n\x07Problem\x12#\n\tvariables\x18\x01 \x03(\x0b\x32\x10.dmo.v1.Variable\x12%\n\nobjectives\x18\x02 \x03(\x0b\x32\x11.dmo.v1.Objective\x12\'\n\x0b\x63onstraints\x18\x03 \x03(\x0b\x32\x12.dmo.v1.Constraint\x12\x0f\n\x07\x63ontext\x18\x04 \x03(\t\"\x83\x01\n\x08Variable\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1d\n\x04real\x18\x02 \x01(\x0b\x32\r.dmo.v1.RangeH\x00\x12 \n\x07integer\x18\x03 \x01(\x0b\x32\r.dmo.v1.RangeH\x00\x12 \n\x06\x63hoice\x18\x04 \x01(\x0b\x32\x0e.dmo.v1.ChoiceH\x00\x42\x06\n\x04kind\"\"\n\x05Range\x12\x0b\n\x03low\x18\x01 \x01(\x01\x12\x0c\n\x04high\x18\x02 \x01(\x01\"\x19\n\x06\x43hoice\x12\x0f\n\x07options\x18\x01 \x03(\t\"+\n\tObjective\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08maximize\x18\x02 \x01(\x08\"R\n\nConstraint\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1f\n\x12\x65quality_tolerance\x18\x02 \x01(\x01H\x00\x88\x01\x01\x42\x15\n\x13_equality_tolerance\"@\n\x06Method\x12\x0c\n\x04name\x18\x01 \x01(\t\x12(\n\x07options\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\"\x92\x02\n\x08Settings\x12!\n\toptimizer\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Method\x12!\n\tpredictor\x18\x02 \x01(\x0b\x32\x0e.dmo.v1.Method\x12\x17\n\npopulation\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x17\n\nbatch_size\x18\x04 \x01(\x05H\x01\x88\x01\x01\x12\x11\n\x04seed\x18\x05 \x01(\x03H\x02\x88\x01\x01\x12\x1b\n\x0e\x64\x65tect_changes\x18\x06 \x01(\x08H\x03\x88\x01\x01\x12\x16\n\tretention\x18\x07 \x01(\x05H\x04\x88\x01\x01\x42\r\n\x0b_populationB\r\n\x0b_batch_sizeB\x07\n\x05_seedB\x11\n\x0f_detect_changesB\x0c\n\n_retention\"\xa2\x01\n\x07Tracker\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0b\n\x03uid\x18\x02 \x01(\t\x12 \n\x07problem\x18\x03 \x01(\x0b\x32\x0f.dmo.v1.Problem\x12\"\n\x08settings\x18\x04 \x01(\x0b\x32\x10.dmo.v1.Settings\x12\x1e\n\x06status\x18\x05 \x01(\x0b\x32\x0e.dmo.v1.Status\x12\x16\n\x0ehosted_problem\x18\x06 \x01(\t\"\xf8\x01\n\x06Status\x12\x10\n\x08revision\x18\x01 \x01(\x03\x12\x18\n\x0b\x65nvironment\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x13\n\x0b\x65valuations\x18\x03 \x01(\x03\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x03\x12\x10\n\x08\x66\x65\x61sible\x18\x05 \x01(\x03\x12\x19\n\x11total_evaluations\x18\x06 \x01(\x03\x12\x18\n\x10leading_forecast\x18\x07 \x01(\t\x12\x1d\n\x10prediction_error\x18\x08 \x01(\x01H\x01\x88\x01\x01\x12\x12\n\nfront_lost\x18\t \x01(\x08\x42\x0e\n\x0c_environmentB\x13\n\x11_prediction_error\")\n\x06Matrix\x12\x0e\n\x06values\x18\x01 \x03(\x01\x12\x0f\n\x07\x63olumns\x18\x02 \x01(\x05\"\x9d\x02\n\x0b\x45nvironment\x12\x0e\n\x06number\x18\x01 \x01(\x03\x12\x31\n\x07\x63ontext\x18\x02 \x03(\x0b\x32 .dmo.v1.Environment.ContextEntry\x12/\n\x06\x62ounds\x18\x03 \x03(\x0b\x32\x1f.dmo.v1.Environment.BoundsEntry\x12\x11\n\x04time\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x08\x65vent_id\x18\x05 \x01(\t\x1a.\n\x0c\x43ontextEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a<\n\x0b\x42oundsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1c\n\x05value\x18\x02 \x01(\x0b\x32\r.dmo.v1.Range:\x02\x38\x01\x42\x07\n\x05_time\"z\n\x05\x42\x61tch\x12\n\n\x02id\x18\x01 \x01(\x03\x12(\n\x0b\x65nvironment\x18\x02 \x01(\x0b\x32\x13.dmo.v1.Environment\x12\x19\n\x01x\x18\x03 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12 \n\x07outcome\x18\x04 \x01(\x0e\x32\x0f.dmo.v1.Outcome\"\xe4\x01\n\x05\x46ront\x12(\n\x0b\x65nvironment\x18\x01 \x01(\x0b\x32\x13.dmo.v1.Environment\x12\x19\n\x01x\x18\x02 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12\"\n\nobjectives\x18\x03 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12#\n\x0b\x63onstraints\x18\x04 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12\x14\n\x0c\x65mpty_reason\x18\x05 \x01(\t\x12\x13\n\x0b\x65valuations\x18\x06 \x01(\x03\x12\x10\n\x08\x66inished\x18\x07 \x01(\x08\x12\x10\n\x08revision\x18\x08 \x01(\x03\"U\n\nPrediction\x12\x19\n\x01x\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12,\n\x14\x65valuated_objectives\x18\x02 \x01(\x0b\x32\x0e.dmo.v1.Matrix\"\xe2\x01\n\x0eRecommendation\x12,\n\x06status\x18\x01 \x01(\x0e\x32\x1c.dmo.v1.Recommendation.Basis\x12\x13\n\x0b\x65nvironment\x18\x02 \x01(\x03\x12\t\n\x01x\x18\x03 \x03(\x01\x12\x12\n\nobjectives\x18\x04 \x03(\x01\x12\x0e\n\x06reason\x18\x05 \x01(\t\"^\n\x05\x42\x61sis\x12\x15\n\x11\x42\x41SIS_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x42\x41SIS_EVALUATED\x10\x01\x12\x13\n\x0f\x42\x41SIS_PREDICTED\x10\x02\x12\x14\n\x10\x42\x41SIS_INFEASIBLE\x10\x03*\x94\x01\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x14\n\x10OUTCOME_ACCEPTED\x10\x01\x12\x11\n\rOUTCOME_STALE\x10\x02\x12\x15\n\x11OUTCOME_DUPLICATE\x10\x03\x12\x13\n\x0fOUTCOME_EXPIRED\x10\x04\x12\x1b\n\x17OUTCOME_CHANGE_DETECTED\x10\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
-_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, "dmo_client.v1.resources_pb2", _globals)
+_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'dmo_client.v1.resources_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-    DESCRIPTOR._loaded_options = None
-    _globals["_ENVIRONMENT_CONTEXTENTRY"]._loaded_options = None
-    _globals["_ENVIRONMENT_CONTEXTENTRY"]._serialized_options = b"8\001"
-    _globals["_ENVIRONMENT_BOUNDSENTRY"]._loaded_options = None
-    _globals["_ENVIRONMENT_BOUNDSENTRY"]._serialized_options = b"8\001"
-    _globals["_OUTCOME"]._serialized_start = 2298
-    _globals["_OUTCOME"]._serialized_end = 2446
-    _globals["_PROBLEM"]._serialized_start = 65
-    _globals["_PROBLEM"]._serialized_end = 208
-    _globals["_VARIABLE"]._serialized_start = 211
-    _globals["_VARIABLE"]._serialized_end = 342
-    _globals["_RANGE"]._serialized_start = 344
-    _globals["_RANGE"]._serialized_end = 378
-    _globals["_CHOICE"]._serialized_start = 380
-    _globals["_CHOICE"]._serialized_end = 405
-    _globals["_OBJECTIVE"]._serialized_start = 407
-    _globals["_OBJECTIVE"]._serialized_end = 450
-    _globals["_CONSTRAINT"]._serialized_start = 452
-    _globals["_CONSTRAINT"]._serialized_end = 534
-    _globals["_METHOD"]._serialized_start = 536
-    _globals["_METHOD"]._serialized_end = 600
-    _globals["_SETTINGS"]._serialized_start = 603
-    _globals["_SETTINGS"]._serialized_end = 877
-    _globals["_TRACKER"]._serialized_start = 880
-    _globals["_TRACKER"]._serialized_end = 1042
-    _globals["_STATUS"]._serialized_start = 1045
-    _globals["_STATUS"]._serialized_end = 1293
-    _globals["_MATRIX"]._serialized_start = 1295
-    _globals["_MATRIX"]._serialized_end = 1336
-    _globals["_ENVIRONMENT"]._serialized_start = 1339
-    _globals["_ENVIRONMENT"]._serialized_end = 1624
-    _globals["_ENVIRONMENT_CONTEXTENTRY"]._serialized_start = 1507
-    _globals["_ENVIRONMENT_CONTEXTENTRY"]._serialized_end = 1553
-    _globals["_ENVIRONMENT_BOUNDSENTRY"]._serialized_start = 1555
-    _globals["_ENVIRONMENT_BOUNDSENTRY"]._serialized_end = 1615
-    _globals["_BATCH"]._serialized_start = 1626
-    _globals["_BATCH"]._serialized_end = 1748
-    _globals["_FRONT"]._serialized_start = 1751
-    _globals["_FRONT"]._serialized_end = 1979
-    _globals["_PREDICTION"]._serialized_start = 1981
-    _globals["_PREDICTION"]._serialized_end = 2066
-    _globals["_RECOMMENDATION"]._serialized_start = 2069
-    _globals["_RECOMMENDATION"]._serialized_end = 2295
-    _globals["_RECOMMENDATION_BASIS"]._serialized_start = 2201
-    _globals["_RECOMMENDATION_BASIS"]._serialized_end = 2295
+  DESCRIPTOR._loaded_options = None
+  _globals['_ENVIRONMENT_CONTEXTENTRY']._loaded_options = None
+  _globals['_ENVIRONMENT_CONTEXTENTRY']._serialized_options = b'8\001'
+  _globals['_ENVIRONMENT_BOUNDSENTRY']._loaded_options = None
+  _globals['_ENVIRONMENT_BOUNDSENTRY']._serialized_options = b'8\001'
+  _globals['_OUTCOME']._serialized_start=2298
+  _globals['_OUTCOME']._serialized_end=2446
+  _globals['_PROBLEM']._serialized_start=65
+  _globals['_PROBLEM']._serialized_end=208
+  _globals['_VARIABLE']._serialized_start=211
+  _globals['_VARIABLE']._serialized_end=342
+  _globals['_RANGE']._serialized_start=344
+  _globals['_RANGE']._serialized_end=378
+  _globals['_CHOICE']._serialized_start=380
+  _globals['_CHOICE']._serialized_end=405
+  _globals['_OBJECTIVE']._serialized_start=407
+  _globals['_OBJECTIVE']._serialized_end=450
+  _globals['_CONSTRAINT']._serialized_start=452
+  _globals['_CONSTRAINT']._serialized_end=534
+  _globals['_METHOD']._serialized_start=536
+  _globals['_METHOD']._serialized_end=600
+  _globals['_SETTINGS']._serialized_start=603
+  _globals['_SETTINGS']._serialized_end=877
+  _globals['_TRACKER']._serialized_start=880
+  _globals['_TRACKER']._serialized_end=1042
+  _globals['_STATUS']._serialized_start=1045
+  _globals['_STATUS']._serialized_end=1293
+  _globals['_MATRIX']._serialized_start=1295
+  _globals['_MATRIX']._serialized_end=1336
+  _globals['_ENVIRONMENT']._serialized_start=1339
+  _globals['_ENVIRONMENT']._serialized_end=1624
+  _globals['_ENVIRONMENT_CONTEXTENTRY']._serialized_start=1507
+  _globals['_ENVIRONMENT_CONTEXTENTRY']._serialized_end=1553
+  _globals['_ENVIRONMENT_BOUNDSENTRY']._serialized_start=1555
+  _globals['_ENVIRONMENT_BOUNDSENTRY']._serialized_end=1615
+  _globals['_BATCH']._serialized_start=1626
+  _globals['_BATCH']._serialized_end=1748
+  _globals['_FRONT']._serialized_start=1751
+  _globals['_FRONT']._serialized_end=1979
+  _globals['_PREDICTION']._serialized_start=1981
+  _globals['_PREDICTION']._serialized_end=2066
+  _globals['_RECOMMENDATION']._serialized_start=2069
+  _globals['_RECOMMENDATION']._serialized_end=2295
+  _globals['_RECOMMENDATION_BASIS']._serialized_start=2201
+  _globals['_RECOMMENDATION_BASIS']._serialized_end=2295
 # @@protoc_insertion_point(module_scope)

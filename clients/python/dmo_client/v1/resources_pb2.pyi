@@ -83,16 +83,7 @@ class Problem(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "constraints",
-        b"constraints",
-        "context",
-        b"context",
-        "objectives",
-        b"objectives",
-        "variables",
-        b"variables",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["constraints", b"constraints", "context", b"context", "objectives", b"objectives", "variables", b"variables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -121,13 +112,9 @@ class Variable(_message.Message):
         integer: Global___Range | None = ...,
         choice: Global___Choice | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "choice", b"choice", "integer", b"integer", "kind", b"kind", "real", b"real"
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "integer", b"integer", "kind", b"kind", "real", b"real"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "choice", b"choice", "integer", b"integer", "kind", b"kind", "name", b"name", "real", b"real"
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "integer", b"integer", "kind", b"kind", "name", b"name", "real", b"real"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["real", "integer", "choice"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
@@ -218,26 +205,13 @@ class Constraint(_message.Message):
         name: _builtins.str = ...,
         equality_tolerance: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "_equality_tolerance", b"_equality_tolerance", "equality_tolerance", b"equality_tolerance"
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_equality_tolerance", b"_equality_tolerance", "equality_tolerance", b"equality_tolerance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "_equality_tolerance",
-        b"_equality_tolerance",
-        "equality_tolerance",
-        b"equality_tolerance",
-        "name",
-        b"name",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_equality_tolerance", b"_equality_tolerance", "equality_tolerance", b"equality_tolerance", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__equality_tolerance: _TypeAlias = _typing.Literal["equality_tolerance"]  # noqa: Y015
-    _WhichOneofArgType__equality_tolerance: _TypeAlias = _typing.Literal[
-        "_equality_tolerance", b"_equality_tolerance"
-    ]  # noqa: Y015
-    def WhichOneof(
-        self, oneof_group: _WhichOneofArgType__equality_tolerance
-    ) -> _WhichOneofReturnType__equality_tolerance | None: ...
+    _WhichOneofArgType__equality_tolerance: _TypeAlias = _typing.Literal["_equality_tolerance", b"_equality_tolerance"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__equality_tolerance) -> _WhichOneofReturnType__equality_tolerance | None: ...
 
 Global___Constraint: _TypeAlias = Constraint  # noqa: Y015
 
@@ -310,59 +284,9 @@ class Settings(_message.Message):
         detect_changes: _builtins.bool | None = ...,
         retention: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "_batch_size",
-        b"_batch_size",
-        "_detect_changes",
-        b"_detect_changes",
-        "_population",
-        b"_population",
-        "_retention",
-        b"_retention",
-        "_seed",
-        b"_seed",
-        "batch_size",
-        b"batch_size",
-        "detect_changes",
-        b"detect_changes",
-        "optimizer",
-        b"optimizer",
-        "population",
-        b"population",
-        "predictor",
-        b"predictor",
-        "retention",
-        b"retention",
-        "seed",
-        b"seed",
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_batch_size", b"_batch_size", "_detect_changes", b"_detect_changes", "_population", b"_population", "_retention", b"_retention", "_seed", b"_seed", "batch_size", b"batch_size", "detect_changes", b"detect_changes", "optimizer", b"optimizer", "population", b"population", "predictor", b"predictor", "retention", b"retention", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "_batch_size",
-        b"_batch_size",
-        "_detect_changes",
-        b"_detect_changes",
-        "_population",
-        b"_population",
-        "_retention",
-        b"_retention",
-        "_seed",
-        b"_seed",
-        "batch_size",
-        b"batch_size",
-        "detect_changes",
-        b"detect_changes",
-        "optimizer",
-        b"optimizer",
-        "population",
-        b"population",
-        "predictor",
-        b"predictor",
-        "retention",
-        b"retention",
-        "seed",
-        b"seed",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_batch_size", b"_batch_size", "_detect_changes", b"_detect_changes", "_population", b"_population", "_retention", b"_retention", "_seed", b"_seed", "batch_size", b"batch_size", "detect_changes", b"detect_changes", "optimizer", b"optimizer", "population", b"population", "predictor", b"predictor", "retention", b"retention", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__batch_size: _TypeAlias = _typing.Literal["batch_size"]  # noqa: Y015
     _WhichOneofArgType__batch_size: _TypeAlias = _typing.Literal["_batch_size", b"_batch_size"]  # noqa: Y015
@@ -375,21 +299,13 @@ class Settings(_message.Message):
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
     @_typing.overload
-    def WhichOneof(
-        self, oneof_group: _WhichOneofArgType__batch_size
-    ) -> _WhichOneofReturnType__batch_size | None: ...
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__batch_size) -> _WhichOneofReturnType__batch_size | None: ...
     @_typing.overload
-    def WhichOneof(
-        self, oneof_group: _WhichOneofArgType__detect_changes
-    ) -> _WhichOneofReturnType__detect_changes | None: ...
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__detect_changes) -> _WhichOneofReturnType__detect_changes | None: ...
     @_typing.overload
-    def WhichOneof(
-        self, oneof_group: _WhichOneofArgType__population
-    ) -> _WhichOneofReturnType__population | None: ...
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__population) -> _WhichOneofReturnType__population | None: ...
     @_typing.overload
-    def WhichOneof(
-        self, oneof_group: _WhichOneofArgType__retention
-    ) -> _WhichOneofReturnType__retention | None: ...
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__retention) -> _WhichOneofReturnType__retention | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
 
@@ -431,24 +347,9 @@ class Tracker(_message.Message):
         status: Global___Status | None = ...,
         hosted_problem: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "problem", b"problem", "settings", b"settings", "status", b"status"
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["problem", b"problem", "settings", b"settings", "status", b"status"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "hosted_problem",
-        b"hosted_problem",
-        "name",
-        b"name",
-        "problem",
-        b"problem",
-        "settings",
-        b"settings",
-        "status",
-        b"status",
-        "uid",
-        b"uid",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hosted_problem", b"hosted_problem", "name", b"name", "problem", b"problem", "settings", b"settings", "status", b"status", "uid", b"uid"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -498,56 +399,18 @@ class Status(_message.Message):
         prediction_error: _builtins.float | None = ...,
         front_lost: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "_environment",
-        b"_environment",
-        "_prediction_error",
-        b"_prediction_error",
-        "environment",
-        b"environment",
-        "prediction_error",
-        b"prediction_error",
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_environment", b"_environment", "_prediction_error", b"_prediction_error", "environment", b"environment", "prediction_error", b"prediction_error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "_environment",
-        b"_environment",
-        "_prediction_error",
-        b"_prediction_error",
-        "environment",
-        b"environment",
-        "evaluations",
-        b"evaluations",
-        "failed",
-        b"failed",
-        "feasible",
-        b"feasible",
-        "front_lost",
-        b"front_lost",
-        "leading_forecast",
-        b"leading_forecast",
-        "prediction_error",
-        b"prediction_error",
-        "revision",
-        b"revision",
-        "total_evaluations",
-        b"total_evaluations",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_environment", b"_environment", "_prediction_error", b"_prediction_error", "environment", b"environment", "evaluations", b"evaluations", "failed", b"failed", "feasible", b"feasible", "front_lost", b"front_lost", "leading_forecast", b"leading_forecast", "prediction_error", b"prediction_error", "revision", b"revision", "total_evaluations", b"total_evaluations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__environment: _TypeAlias = _typing.Literal["environment"]  # noqa: Y015
     _WhichOneofArgType__environment: _TypeAlias = _typing.Literal["_environment", b"_environment"]  # noqa: Y015
     _WhichOneofReturnType__prediction_error: _TypeAlias = _typing.Literal["prediction_error"]  # noqa: Y015
-    _WhichOneofArgType__prediction_error: _TypeAlias = _typing.Literal[
-        "_prediction_error", b"_prediction_error"
-    ]  # noqa: Y015
+    _WhichOneofArgType__prediction_error: _TypeAlias = _typing.Literal["_prediction_error", b"_prediction_error"]  # noqa: Y015
     @_typing.overload
-    def WhichOneof(
-        self, oneof_group: _WhichOneofArgType__environment
-    ) -> _WhichOneofReturnType__environment | None: ...
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__environment) -> _WhichOneofReturnType__environment | None: ...
     @_typing.overload
-    def WhichOneof(
-        self, oneof_group: _WhichOneofArgType__prediction_error
-    ) -> _WhichOneofReturnType__prediction_error | None: ...
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__prediction_error) -> _WhichOneofReturnType__prediction_error | None: ...
 
 Global___Status: _TypeAlias = Status  # noqa: Y015
 
@@ -649,20 +512,7 @@ class Environment(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_time", b"_time", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "_time",
-        b"_time",
-        "bounds",
-        b"bounds",
-        "context",
-        b"context",
-        "event_id",
-        b"event_id",
-        "number",
-        b"number",
-        "time",
-        b"time",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_time", b"_time", "bounds", b"bounds", "context", b"context", "event_id", b"event_id", "number", b"number", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__time: _TypeAlias = _typing.Literal["time"]  # noqa: Y015
     _WhichOneofArgType__time: _TypeAlias = _typing.Literal["_time", b"_time"]  # noqa: Y015
@@ -697,9 +547,7 @@ class Batch(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["environment", b"environment", "x", b"x"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "environment", b"environment", "id", b"id", "outcome", b"outcome", "x", b"x"
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["environment", b"environment", "id", b"id", "outcome", b"outcome", "x", b"x"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -749,28 +597,9 @@ class Front(_message.Message):
         finished: _builtins.bool = ...,
         revision: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "constraints", b"constraints", "environment", b"environment", "objectives", b"objectives", "x", b"x"
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["constraints", b"constraints", "environment", b"environment", "objectives", b"objectives", "x", b"x"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "constraints",
-        b"constraints",
-        "empty_reason",
-        b"empty_reason",
-        "environment",
-        b"environment",
-        "evaluations",
-        b"evaluations",
-        "finished",
-        b"finished",
-        "objectives",
-        b"objectives",
-        "revision",
-        b"revision",
-        "x",
-        b"x",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["constraints", b"constraints", "empty_reason", b"empty_reason", "environment", b"environment", "evaluations", b"evaluations", "finished", b"finished", "objectives", b"objectives", "revision", b"revision", "x", b"x"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -798,9 +627,7 @@ class Prediction(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["evaluated_objectives", b"evaluated_objectives", "x", b"x"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "evaluated_objectives", b"evaluated_objectives", "x", b"x"
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["evaluated_objectives", b"evaluated_objectives", "x", b"x"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -816,9 +643,7 @@ class Recommendation(_message.Message):
         ValueType = _typing.NewType("ValueType", _builtins.int)
         V: _TypeAlias = ValueType  # noqa: Y015
 
-    class _BasisEnumTypeWrapper(
-        _enum_type_wrapper._EnumTypeWrapper[Recommendation._Basis.ValueType], _builtins.type
-    ):
+    class _BasisEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[Recommendation._Basis.ValueType], _builtins.type):
         DESCRIPTOR: _descriptor.EnumDescriptor
         BASIS_UNSPECIFIED: Recommendation._Basis.ValueType  # 0
         BASIS_EVALUATED: Recommendation._Basis.ValueType  # 1
@@ -863,18 +688,7 @@ class Recommendation(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "environment",
-        b"environment",
-        "objectives",
-        b"objectives",
-        "reason",
-        b"reason",
-        "status",
-        b"status",
-        "x",
-        b"x",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["environment", b"environment", "objectives", b"objectives", "reason", b"reason", "status", b"status", "x", b"x"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

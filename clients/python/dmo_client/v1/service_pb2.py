@@ -4,15 +4,18 @@
 # source: dmo/v1/service.proto
 # Protobuf Python Version: 7.35.1
 """Generated protocol buffer code."""
-
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import descriptor_pool as _descriptor_pool
 from google.protobuf import runtime_version as _runtime_version
 from google.protobuf import symbol_database as _symbol_database
 from google.protobuf.internal import builder as _builder
-
 _runtime_version.ValidateProtobufRuntimeVersion(
-    _runtime_version.Domain.PUBLIC, 7, 35, 1, "", "dmo/v1/service.proto"
+    _runtime_version.Domain.PUBLIC,
+    7,
+    35,
+    1,
+    '',
+    'dmo/v1/service.proto'
 )
 # @@protoc_insertion_point(imports)
 
@@ -22,93 +25,91 @@ _sym_db = _symbol_database.Default()
 from dmo_client.v1 import resources_pb2 as dmo_dot_v1_dot_resources__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(
-    b'\n\x14\x64mo/v1/service.proto\x12\x06\x64mo.v1\x1a\x16\x64mo/v1/resources.proto"\x84\x05\n\x0cTrackRequest\x12\x32\n\x0copen_tracker\x18\x01 \x01(\x0b\x32\x1a.dmo.v1.OpenTrackerRequestH\x00\x12\x30\n\x0bget_tracker\x18\x02 \x01(\x0b\x32\x19.dmo.v1.GetTrackerRequestH\x00\x12\x34\n\rlist_trackers\x18\x03 \x01(\x0b\x32\x1b.dmo.v1.ListTrackersRequestH\x00\x12\x36\n\x0eupdate_tracker\x18\x04 \x01(\x0b\x32\x1c.dmo.v1.UpdateTrackerRequestH\x00\x12\x36\n\x0e\x64\x65lete_tracker\x18\x05 \x01(\x0b\x32\x1c.dmo.v1.DeleteTrackerRequestH\x00\x12\'\n\x06\x63hange\x18\x06 \x01(\x0b\x32\x15.dmo.v1.ChangeRequestH\x00\x12!\n\x03\x61sk\x18\x07 \x01(\x0b\x32\x12.dmo.v1.AskRequestH\x00\x12#\n\x04tell\x18\x08 \x01(\x0b\x32\x13.dmo.v1.TellRequestH\x00\x12\'\n\x06report\x18\t \x01(\x0b\x32\x15.dmo.v1.ReportRequestH\x00\x12,\n\tget_front\x18\n \x01(\x0b\x32\x17.dmo.v1.GetFrontRequestH\x00\x12-\n\trecommend\x18\x0b \x01(\x0b\x32\x18.dmo.v1.RecommendRequestH\x00\x12\x30\n\x0blist_fronts\x18\x0c \x01(\x0b\x32\x19.dmo.v1.ListFrontsRequestH\x00\x12\x32\n\x0cwatch_fronts\x18\r \x01(\x0b\x32\x1a.dmo.v1.WatchFrontsRequestH\x00\x42\x0b\n\toperation"\xaf\x05\n\rTrackResponse\x12\x33\n\x0copen_tracker\x18\x01 \x01(\x0b\x32\x1b.dmo.v1.OpenTrackerResponseH\x00\x12\x31\n\x0bget_tracker\x18\x02 \x01(\x0b\x32\x1a.dmo.v1.GetTrackerResponseH\x00\x12\x35\n\rlist_trackers\x18\x03 \x01(\x0b\x32\x1c.dmo.v1.ListTrackersResponseH\x00\x12\x37\n\x0eupdate_tracker\x18\x04 \x01(\x0b\x32\x1d.dmo.v1.UpdateTrackerResponseH\x00\x12\x37\n\x0e\x64\x65lete_tracker\x18\x05 \x01(\x0b\x32\x1d.dmo.v1.DeleteTrackerResponseH\x00\x12(\n\x06\x63hange\x18\x06 \x01(\x0b\x32\x16.dmo.v1.ChangeResponseH\x00\x12"\n\x03\x61sk\x18\x07 \x01(\x0b\x32\x13.dmo.v1.AskResponseH\x00\x12$\n\x04tell\x18\x08 \x01(\x0b\x32\x14.dmo.v1.TellResponseH\x00\x12(\n\x06report\x18\t \x01(\x0b\x32\x16.dmo.v1.ReportResponseH\x00\x12-\n\tget_front\x18\n \x01(\x0b\x32\x18.dmo.v1.GetFrontResponseH\x00\x12.\n\trecommend\x18\x0b \x01(\x0b\x32\x19.dmo.v1.RecommendResponseH\x00\x12\x31\n\x0blist_fronts\x18\x0c \x01(\x0b\x32\x1a.dmo.v1.ListFrontsResponseH\x00\x12\x33\n\x0cwatch_fronts\x18\r \x01(\x0b\x32\x1b.dmo.v1.WatchFrontsResponseH\x00\x12\x1e\n\x05\x65rror\x18\x64 \x01(\x0b\x32\r.dmo.v1.ErrorH\x00\x42\x08\n\x06result"9\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x11\n\tretryable\x18\x03 \x01(\x08"/\n\x06Header\x12\x13\n\x0btracker_uid\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x03"^\n\x05Guard\x12\x13\n\x0btracker_uid\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x1a\n\rseen_revision\x18\x03 \x01(\x03H\x00\x88\x01\x01\x42\x10\n\x0e_seen_revision"6\n\x12OpenTrackerRequest\x12 \n\x07tracker\x18\x01 \x01(\x0b\x32\x0f.dmo.v1.Tracker"7\n\x13OpenTrackerResponse\x12 \n\x07tracker\x18\x01 \x01(\x0b\x32\x0f.dmo.v1.Tracker"!\n\x11GetTrackerRequest\x12\x0c\n\x04name\x18\x01 \x01(\t"6\n\x12GetTrackerResponse\x12 \n\x07tracker\x18\x01 \x01(\x0b\x32\x0f.dmo.v1.Tracker"<\n\x13ListTrackersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t"R\n\x14ListTrackersResponse\x12!\n\x08trackers\x18\x01 \x03(\x0b\x32\x0f.dmo.v1.Tracker\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t"h\n\x14UpdateTrackerRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x05guard\x18\x02 \x01(\x0b\x32\r.dmo.v1.Guard\x12\x16\n\tretention\x18\x03 \x01(\x05H\x00\x88\x01\x01\x42\x0c\n\n_retention"7\n\x15UpdateTrackerResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header"9\n\x14\x44\x65leteTrackerRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0btracker_uid\x18\x02 \x01(\t"\x17\n\x15\x44\x65leteTrackerResponse"\xd7\x02\n\rChangeRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x05guard\x18\x02 \x01(\x0b\x32\r.dmo.v1.Guard\x12\x33\n\x07\x63ontext\x18\x03 \x03(\x0b\x32".dmo.v1.ChangeRequest.ContextEntry\x12\x31\n\x06\x62ounds\x18\x04 \x03(\x0b\x32!.dmo.v1.ChangeRequest.BoundsEntry\x12\x16\n\x0erestore_bounds\x18\x05 \x03(\t\x12\x11\n\x04time\x18\x06 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x08\x65vent_id\x18\x07 \x01(\t\x1a.\n\x0c\x43ontextEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a<\n\x0b\x42oundsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1c\n\x05value\x18\x02 \x01(\x0b\x32\r.dmo.v1.Range:\x02\x38\x01\x42\x07\n\x05_time"N\n\x0e\x43hangeResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12\x1c\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\r.dmo.v1.Batch"8\n\nAskRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x05guard\x18\x02 \x01(\x0b\x32\r.dmo.v1.Guard"K\n\x0b\x41skResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12\x1c\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\r.dmo.v1.Batch"\xbd\x01\n\x0bTellRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x05guard\x18\x02 \x01(\x0b\x32\r.dmo.v1.Guard\x12\x10\n\x08\x62\x61tch_id\x18\x03 \x01(\x03\x12"\n\nobjectives\x18\x04 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12#\n\x0b\x63onstraints\x18\x05 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12\x19\n\x01x\x18\x06 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12\x0c\n\x04rows\x18\x07 \x03(\x05"L\n\x0cTellResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12\x1c\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\r.dmo.v1.Batch"\xc9\x01\n\rReportRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x05guard\x18\x02 \x01(\x0b\x32\r.dmo.v1.Guard\x12\x18\n\x0b\x65nvironment\x18\x03 \x01(\x03H\x00\x88\x01\x01\x12\x19\n\x01x\x18\x04 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12"\n\nobjectives\x18\x05 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12#\n\x0b\x63onstraints\x18\x06 \x01(\x0b\x32\x0e.dmo.v1.MatrixB\x0e\n\x0c_environment"R\n\x0eReportResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12 \n\x07outcome\x18\x02 \x01(\x0e\x32\x0f.dmo.v1.Outcome";\n\x0fGetFrontRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1a\n\x12include_prediction\x18\x02 \x01(\x08"x\n\x10GetFrontResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12\x1c\n\x05\x66ront\x18\x02 \x01(\x0b\x32\r.dmo.v1.Front\x12&\n\nprediction\x18\x03 \x01(\x0b\x32\x12.dmo.v1.Prediction"\xfb\x01\n\x10RecommendRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x36\n\x07weights\x18\x02 \x03(\x0b\x32%.dmo.v1.RecommendRequest.WeightsEntry\x12\x34\n\x06limits\x18\x03 \x03(\x0b\x32$.dmo.v1.RecommendRequest.LimitsEntry\x12\x0c\n\x04near\x18\x04 \x03(\x01\x1a.\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01"c\n\x11RecommendResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12.\n\x0erecommendation\x18\x02 \x01(\x0b\x32\x16.dmo.v1.Recommendation"\xb2\x01\n\x11ListFrontsRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1e\n\x11start_environment\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x1d\n\x10stop_environment\x18\x03 \x01(\x03H\x01\x88\x01\x01\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\tB\x14\n\x12_start_environmentB\x13\n\x11_stop_environment"l\n\x12ListFrontsResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12\x1d\n\x06\x66ronts\x18\x02 \x03(\x0b\x32\r.dmo.v1.Front\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t"n\n\x12WatchFrontsRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1e\n\x11start_environment\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x14\n\x0cresume_token\x18\x03 \x01(\tB\x14\n\x12_start_environment"j\n\x13WatchFrontsResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12\x1d\n\x06\x66ronts\x18\x02 \x03(\x0b\x32\r.dmo.v1.Front\x12\x14\n\x0cresume_token\x18\x03 \x01(\t2\xa3\x07\n\x0eTrackerService\x12\x38\n\x05Track\x12\x14.dmo.v1.TrackRequest\x1a\x15.dmo.v1.TrackResponse(\x01\x30\x01\x12\x46\n\x0bOpenTracker\x12\x1a.dmo.v1.OpenTrackerRequest\x1a\x1b.dmo.v1.OpenTrackerResponse\x12\x43\n\nGetTracker\x12\x19.dmo.v1.GetTrackerRequest\x1a\x1a.dmo.v1.GetTrackerResponse\x12I\n\x0cListTrackers\x12\x1b.dmo.v1.ListTrackersRequest\x1a\x1c.dmo.v1.ListTrackersResponse\x12L\n\rUpdateTracker\x12\x1c.dmo.v1.UpdateTrackerRequest\x1a\x1d.dmo.v1.UpdateTrackerResponse\x12L\n\rDeleteTracker\x12\x1c.dmo.v1.DeleteTrackerRequest\x1a\x1d.dmo.v1.DeleteTrackerResponse\x12\x37\n\x06\x43hange\x12\x15.dmo.v1.ChangeRequest\x1a\x16.dmo.v1.ChangeResponse\x12.\n\x03\x41sk\x12\x12.dmo.v1.AskRequest\x1a\x13.dmo.v1.AskResponse\x12\x31\n\x04Tell\x12\x13.dmo.v1.TellRequest\x1a\x14.dmo.v1.TellResponse\x12\x37\n\x06Report\x12\x15.dmo.v1.ReportRequest\x1a\x16.dmo.v1.ReportResponse\x12=\n\x08GetFront\x12\x17.dmo.v1.GetFrontRequest\x1a\x18.dmo.v1.GetFrontResponse\x12@\n\tRecommend\x12\x18.dmo.v1.RecommendRequest\x1a\x19.dmo.v1.RecommendResponse\x12\x43\n\nListFronts\x12\x19.dmo.v1.ListFrontsRequest\x1a\x1a.dmo.v1.ListFrontsResponse\x12H\n\x0bWatchFronts\x12\x1a.dmo.v1.WatchFrontsRequest\x1a\x1b.dmo.v1.WatchFrontsResponse0\x01\x62\x06proto3'
-)
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14\x64mo/v1/service.proto\x12\x06\x64mo.v1\x1a\x16\x64mo/v1/resources.proto\"\x84\x05\n\x0cTrackRequest\x12\x32\n\x0copen_tracker\x18\x01 \x01(\x0b\x32\x1a.dmo.v1.OpenTrackerRequestH\x00\x12\x30\n\x0bget_tracker\x18\x02 \x01(\x0b\x32\x19.dmo.v1.GetTrackerRequestH\x00\x12\x34\n\rlist_trackers\x18\x03 \x01(\x0b\x32\x1b.dmo.v1.ListTrackersRequestH\x00\x12\x36\n\x0eupdate_tracker\x18\x04 \x01(\x0b\x32\x1c.dmo.v1.UpdateTrackerRequestH\x00\x12\x36\n\x0e\x64\x65lete_tracker\x18\x05 \x01(\x0b\x32\x1c.dmo.v1.DeleteTrackerRequestH\x00\x12\'\n\x06\x63hange\x18\x06 \x01(\x0b\x32\x15.dmo.v1.ChangeRequestH\x00\x12!\n\x03\x61sk\x18\x07 \x01(\x0b\x32\x12.dmo.v1.AskRequestH\x00\x12#\n\x04tell\x18\x08 \x01(\x0b\x32\x13.dmo.v1.TellRequestH\x00\x12\'\n\x06report\x18\t \x01(\x0b\x32\x15.dmo.v1.ReportRequestH\x00\x12,\n\tget_front\x18\n \x01(\x0b\x32\x17.dmo.v1.GetFrontRequestH\x00\x12-\n\trecommend\x18\x0b \x01(\x0b\x32\x18.dmo.v1.RecommendRequestH\x00\x12\x30\n\x0blist_fronts\x18\x0c \x01(\x0b\x32\x19.dmo.v1.ListFrontsRequestH\x00\x12\x32\n\x0cwatch_fronts\x18\r \x01(\x0b\x32\x1a.dmo.v1.WatchFrontsRequestH\x00\x42\x0b\n\toperation\"\xaf\x05\n\rTrackResponse\x12\x33\n\x0copen_tracker\x18\x01 \x01(\x0b\x32\x1b.dmo.v1.OpenTrackerResponseH\x00\x12\x31\n\x0bget_tracker\x18\x02 \x01(\x0b\x32\x1a.dmo.v1.GetTrackerResponseH\x00\x12\x35\n\rlist_trackers\x18\x03 \x01(\x0b\x32\x1c.dmo.v1.ListTrackersResponseH\x00\x12\x37\n\x0eupdate_tracker\x18\x04 \x01(\x0b\x32\x1d.dmo.v1.UpdateTrackerResponseH\x00\x12\x37\n\x0e\x64\x65lete_tracker\x18\x05 \x01(\x0b\x32\x1d.dmo.v1.DeleteTrackerResponseH\x00\x12(\n\x06\x63hange\x18\x06 \x01(\x0b\x32\x16.dmo.v1.ChangeResponseH\x00\x12\"\n\x03\x61sk\x18\x07 \x01(\x0b\x32\x13.dmo.v1.AskResponseH\x00\x12$\n\x04tell\x18\x08 \x01(\x0b\x32\x14.dmo.v1.TellResponseH\x00\x12(\n\x06report\x18\t \x01(\x0b\x32\x16.dmo.v1.ReportResponseH\x00\x12-\n\tget_front\x18\n \x01(\x0b\x32\x18.dmo.v1.GetFrontResponseH\x00\x12.\n\trecommend\x18\x0b \x01(\x0b\x32\x19.dmo.v1.RecommendResponseH\x00\x12\x31\n\x0blist_fronts\x18\x0c \x01(\x0b\x32\x1a.dmo.v1.ListFrontsResponseH\x00\x12\x33\n\x0cwatch_fronts\x18\r \x01(\x0b\x32\x1b.dmo.v1.WatchFrontsResponseH\x00\x12\x1e\n\x05\x65rror\x18\x64 \x01(\x0b\x32\r.dmo.v1.ErrorH\x00\x42\x08\n\x06result\"9\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\x05\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x11\n\tretryable\x18\x03 \x01(\x08\"/\n\x06Header\x12\x13\n\x0btracker_uid\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x03\"^\n\x05Guard\x12\x13\n\x0btracker_uid\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x1a\n\rseen_revision\x18\x03 \x01(\x03H\x00\x88\x01\x01\x42\x10\n\x0e_seen_revision\"6\n\x12OpenTrackerRequest\x12 \n\x07tracker\x18\x01 \x01(\x0b\x32\x0f.dmo.v1.Tracker\"7\n\x13OpenTrackerResponse\x12 \n\x07tracker\x18\x01 \x01(\x0b\x32\x0f.dmo.v1.Tracker\"!\n\x11GetTrackerRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"6\n\x12GetTrackerResponse\x12 \n\x07tracker\x18\x01 \x01(\x0b\x32\x0f.dmo.v1.Tracker\"<\n\x13ListTrackersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"c\n\x14ListTrackersResponse\x12!\n\x08trackers\x18\x01 \x03(\x0b\x32\x0f.dmo.v1.Tracker\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x61maged\x18\x03 \x03(\t\"h\n\x14UpdateTrackerRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x05guard\x18\x02 \x01(\x0b\x32\r.dmo.v1.Guard\x12\x16\n\tretention\x18\x03 \x01(\x05H\x00\x88\x01\x01\x42\x0c\n\n_retention\"7\n\x15UpdateTrackerResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\"9\n\x14\x44\x65leteTrackerRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0btracker_uid\x18\x02 \x01(\t\"\x17\n\x15\x44\x65leteTrackerResponse\"\xd7\x02\n\rChangeRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x05guard\x18\x02 \x01(\x0b\x32\r.dmo.v1.Guard\x12\x33\n\x07\x63ontext\x18\x03 \x03(\x0b\x32\".dmo.v1.ChangeRequest.ContextEntry\x12\x31\n\x06\x62ounds\x18\x04 \x03(\x0b\x32!.dmo.v1.ChangeRequest.BoundsEntry\x12\x16\n\x0erestore_bounds\x18\x05 \x03(\t\x12\x11\n\x04time\x18\x06 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x08\x65vent_id\x18\x07 \x01(\t\x1a.\n\x0c\x43ontextEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a<\n\x0b\x42oundsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1c\n\x05value\x18\x02 \x01(\x0b\x32\r.dmo.v1.Range:\x02\x38\x01\x42\x07\n\x05_time\"N\n\x0e\x43hangeResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12\x1c\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\r.dmo.v1.Batch\"8\n\nAskRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x05guard\x18\x02 \x01(\x0b\x32\r.dmo.v1.Guard\"K\n\x0b\x41skResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12\x1c\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\r.dmo.v1.Batch\"\xbd\x01\n\x0bTellRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x05guard\x18\x02 \x01(\x0b\x32\r.dmo.v1.Guard\x12\x10\n\x08\x62\x61tch_id\x18\x03 \x01(\x03\x12\"\n\nobjectives\x18\x04 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12#\n\x0b\x63onstraints\x18\x05 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12\x19\n\x01x\x18\x06 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12\x0c\n\x04rows\x18\x07 \x03(\x05\"L\n\x0cTellResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12\x1c\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\r.dmo.v1.Batch\"\xc9\x01\n\rReportRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x05guard\x18\x02 \x01(\x0b\x32\r.dmo.v1.Guard\x12\x18\n\x0b\x65nvironment\x18\x03 \x01(\x03H\x00\x88\x01\x01\x12\x19\n\x01x\x18\x04 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12\"\n\nobjectives\x18\x05 \x01(\x0b\x32\x0e.dmo.v1.Matrix\x12#\n\x0b\x63onstraints\x18\x06 \x01(\x0b\x32\x0e.dmo.v1.MatrixB\x0e\n\x0c_environment\"R\n\x0eReportResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12 \n\x07outcome\x18\x02 \x01(\x0e\x32\x0f.dmo.v1.Outcome\";\n\x0fGetFrontRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1a\n\x12include_prediction\x18\x02 \x01(\x08\"x\n\x10GetFrontResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12\x1c\n\x05\x66ront\x18\x02 \x01(\x0b\x32\r.dmo.v1.Front\x12&\n\nprediction\x18\x03 \x01(\x0b\x32\x12.dmo.v1.Prediction\"\xfb\x01\n\x10RecommendRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x36\n\x07weights\x18\x02 \x03(\x0b\x32%.dmo.v1.RecommendRequest.WeightsEntry\x12\x34\n\x06limits\x18\x03 \x03(\x0b\x32$.dmo.v1.RecommendRequest.LimitsEntry\x12\x0c\n\x04near\x18\x04 \x03(\x01\x1a.\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"c\n\x11RecommendResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12.\n\x0erecommendation\x18\x02 \x01(\x0b\x32\x16.dmo.v1.Recommendation\"\xb2\x01\n\x11ListFrontsRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1e\n\x11start_environment\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x1d\n\x10stop_environment\x18\x03 \x01(\x03H\x01\x88\x01\x01\x12\x11\n\tpage_size\x18\x04 \x01(\x05\x12\x12\n\npage_token\x18\x05 \x01(\tB\x14\n\x12_start_environmentB\x13\n\x11_stop_environment\"l\n\x12ListFrontsResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12\x1d\n\x06\x66ronts\x18\x02 \x03(\x0b\x32\r.dmo.v1.Front\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\"n\n\x12WatchFrontsRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1e\n\x11start_environment\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x14\n\x0cresume_token\x18\x03 \x01(\tB\x14\n\x12_start_environment\"j\n\x13WatchFrontsResponse\x12\x1e\n\x06header\x18\x01 \x01(\x0b\x32\x0e.dmo.v1.Header\x12\x1d\n\x06\x66ronts\x18\x02 \x03(\x0b\x32\r.dmo.v1.Front\x12\x14\n\x0cresume_token\x18\x03 \x01(\t2\xa3\x07\n\x0eTrackerService\x12\x38\n\x05Track\x12\x14.dmo.v1.TrackRequest\x1a\x15.dmo.v1.TrackResponse(\x01\x30\x01\x12\x46\n\x0bOpenTracker\x12\x1a.dmo.v1.OpenTrackerRequest\x1a\x1b.dmo.v1.OpenTrackerResponse\x12\x43\n\nGetTracker\x12\x19.dmo.v1.GetTrackerRequest\x1a\x1a.dmo.v1.GetTrackerResponse\x12I\n\x0cListTrackers\x12\x1b.dmo.v1.ListTrackersRequest\x1a\x1c.dmo.v1.ListTrackersResponse\x12L\n\rUpdateTracker\x12\x1c.dmo.v1.UpdateTrackerRequest\x1a\x1d.dmo.v1.UpdateTrackerResponse\x12L\n\rDeleteTracker\x12\x1c.dmo.v1.DeleteTrackerRequest\x1a\x1d.dmo.v1.DeleteTrackerResponse\x12\x37\n\x06\x43hange\x12\x15.dmo.v1.ChangeRequest\x1a\x16.dmo.v1.ChangeResponse\x12.\n\x03\x41sk\x12\x12.dmo.v1.AskRequest\x1a\x13.dmo.v1.AskResponse\x12\x31\n\x04Tell\x12\x13.dmo.v1.TellRequest\x1a\x14.dmo.v1.TellResponse\x12\x37\n\x06Report\x12\x15.dmo.v1.ReportRequest\x1a\x16.dmo.v1.ReportResponse\x12=\n\x08GetFront\x12\x17.dmo.v1.GetFrontRequest\x1a\x18.dmo.v1.GetFrontResponse\x12@\n\tRecommend\x12\x18.dmo.v1.RecommendRequest\x1a\x19.dmo.v1.RecommendResponse\x12\x43\n\nListFronts\x12\x19.dmo.v1.ListFrontsRequest\x1a\x1a.dmo.v1.ListFrontsResponse\x12H\n\x0bWatchFronts\x12\x1a.dmo.v1.WatchFrontsRequest\x1a\x1b.dmo.v1.WatchFrontsResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
-_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, "dmo_client.v1.service_pb2", _globals)
+_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'dmo_client.v1.service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-    DESCRIPTOR._loaded_options = None
-    _globals["_CHANGEREQUEST_CONTEXTENTRY"]._loaded_options = None
-    _globals["_CHANGEREQUEST_CONTEXTENTRY"]._serialized_options = b"8\001"
-    _globals["_CHANGEREQUEST_BOUNDSENTRY"]._loaded_options = None
-    _globals["_CHANGEREQUEST_BOUNDSENTRY"]._serialized_options = b"8\001"
-    _globals["_RECOMMENDREQUEST_WEIGHTSENTRY"]._loaded_options = None
-    _globals["_RECOMMENDREQUEST_WEIGHTSENTRY"]._serialized_options = b"8\001"
-    _globals["_RECOMMENDREQUEST_LIMITSENTRY"]._loaded_options = None
-    _globals["_RECOMMENDREQUEST_LIMITSENTRY"]._serialized_options = b"8\001"
-    _globals["_TRACKREQUEST"]._serialized_start = 57
-    _globals["_TRACKREQUEST"]._serialized_end = 701
-    _globals["_TRACKRESPONSE"]._serialized_start = 704
-    _globals["_TRACKRESPONSE"]._serialized_end = 1391
-    _globals["_ERROR"]._serialized_start = 1393
-    _globals["_ERROR"]._serialized_end = 1450
-    _globals["_HEADER"]._serialized_start = 1452
-    _globals["_HEADER"]._serialized_end = 1499
-    _globals["_GUARD"]._serialized_start = 1501
-    _globals["_GUARD"]._serialized_end = 1595
-    _globals["_OPENTRACKERREQUEST"]._serialized_start = 1597
-    _globals["_OPENTRACKERREQUEST"]._serialized_end = 1651
-    _globals["_OPENTRACKERRESPONSE"]._serialized_start = 1653
-    _globals["_OPENTRACKERRESPONSE"]._serialized_end = 1708
-    _globals["_GETTRACKERREQUEST"]._serialized_start = 1710
-    _globals["_GETTRACKERREQUEST"]._serialized_end = 1743
-    _globals["_GETTRACKERRESPONSE"]._serialized_start = 1745
-    _globals["_GETTRACKERRESPONSE"]._serialized_end = 1799
-    _globals["_LISTTRACKERSREQUEST"]._serialized_start = 1801
-    _globals["_LISTTRACKERSREQUEST"]._serialized_end = 1861
-    _globals["_LISTTRACKERSRESPONSE"]._serialized_start = 1863
-    _globals["_LISTTRACKERSRESPONSE"]._serialized_end = 1945
-    _globals["_UPDATETRACKERREQUEST"]._serialized_start = 1947
-    _globals["_UPDATETRACKERREQUEST"]._serialized_end = 2051
-    _globals["_UPDATETRACKERRESPONSE"]._serialized_start = 2053
-    _globals["_UPDATETRACKERRESPONSE"]._serialized_end = 2108
-    _globals["_DELETETRACKERREQUEST"]._serialized_start = 2110
-    _globals["_DELETETRACKERREQUEST"]._serialized_end = 2167
-    _globals["_DELETETRACKERRESPONSE"]._serialized_start = 2169
-    _globals["_DELETETRACKERRESPONSE"]._serialized_end = 2192
-    _globals["_CHANGEREQUEST"]._serialized_start = 2195
-    _globals["_CHANGEREQUEST"]._serialized_end = 2538
-    _globals["_CHANGEREQUEST_CONTEXTENTRY"]._serialized_start = 2421
-    _globals["_CHANGEREQUEST_CONTEXTENTRY"]._serialized_end = 2467
-    _globals["_CHANGEREQUEST_BOUNDSENTRY"]._serialized_start = 2469
-    _globals["_CHANGEREQUEST_BOUNDSENTRY"]._serialized_end = 2529
-    _globals["_CHANGERESPONSE"]._serialized_start = 2540
-    _globals["_CHANGERESPONSE"]._serialized_end = 2618
-    _globals["_ASKREQUEST"]._serialized_start = 2620
-    _globals["_ASKREQUEST"]._serialized_end = 2676
-    _globals["_ASKRESPONSE"]._serialized_start = 2678
-    _globals["_ASKRESPONSE"]._serialized_end = 2753
-    _globals["_TELLREQUEST"]._serialized_start = 2756
-    _globals["_TELLREQUEST"]._serialized_end = 2945
-    _globals["_TELLRESPONSE"]._serialized_start = 2947
-    _globals["_TELLRESPONSE"]._serialized_end = 3023
-    _globals["_REPORTREQUEST"]._serialized_start = 3026
-    _globals["_REPORTREQUEST"]._serialized_end = 3227
-    _globals["_REPORTRESPONSE"]._serialized_start = 3229
-    _globals["_REPORTRESPONSE"]._serialized_end = 3311
-    _globals["_GETFRONTREQUEST"]._serialized_start = 3313
-    _globals["_GETFRONTREQUEST"]._serialized_end = 3372
-    _globals["_GETFRONTRESPONSE"]._serialized_start = 3374
-    _globals["_GETFRONTRESPONSE"]._serialized_end = 3494
-    _globals["_RECOMMENDREQUEST"]._serialized_start = 3497
-    _globals["_RECOMMENDREQUEST"]._serialized_end = 3748
-    _globals["_RECOMMENDREQUEST_WEIGHTSENTRY"]._serialized_start = 3655
-    _globals["_RECOMMENDREQUEST_WEIGHTSENTRY"]._serialized_end = 3701
-    _globals["_RECOMMENDREQUEST_LIMITSENTRY"]._serialized_start = 3703
-    _globals["_RECOMMENDREQUEST_LIMITSENTRY"]._serialized_end = 3748
-    _globals["_RECOMMENDRESPONSE"]._serialized_start = 3750
-    _globals["_RECOMMENDRESPONSE"]._serialized_end = 3849
-    _globals["_LISTFRONTSREQUEST"]._serialized_start = 3852
-    _globals["_LISTFRONTSREQUEST"]._serialized_end = 4030
-    _globals["_LISTFRONTSRESPONSE"]._serialized_start = 4032
-    _globals["_LISTFRONTSRESPONSE"]._serialized_end = 4140
-    _globals["_WATCHFRONTSREQUEST"]._serialized_start = 4142
-    _globals["_WATCHFRONTSREQUEST"]._serialized_end = 4252
-    _globals["_WATCHFRONTSRESPONSE"]._serialized_start = 4254
-    _globals["_WATCHFRONTSRESPONSE"]._serialized_end = 4360
-    _globals["_TRACKERSERVICE"]._serialized_start = 4363
-    _globals["_TRACKERSERVICE"]._serialized_end = 5294
+  DESCRIPTOR._loaded_options = None
+  _globals['_CHANGEREQUEST_CONTEXTENTRY']._loaded_options = None
+  _globals['_CHANGEREQUEST_CONTEXTENTRY']._serialized_options = b'8\001'
+  _globals['_CHANGEREQUEST_BOUNDSENTRY']._loaded_options = None
+  _globals['_CHANGEREQUEST_BOUNDSENTRY']._serialized_options = b'8\001'
+  _globals['_RECOMMENDREQUEST_WEIGHTSENTRY']._loaded_options = None
+  _globals['_RECOMMENDREQUEST_WEIGHTSENTRY']._serialized_options = b'8\001'
+  _globals['_RECOMMENDREQUEST_LIMITSENTRY']._loaded_options = None
+  _globals['_RECOMMENDREQUEST_LIMITSENTRY']._serialized_options = b'8\001'
+  _globals['_TRACKREQUEST']._serialized_start=57
+  _globals['_TRACKREQUEST']._serialized_end=701
+  _globals['_TRACKRESPONSE']._serialized_start=704
+  _globals['_TRACKRESPONSE']._serialized_end=1391
+  _globals['_ERROR']._serialized_start=1393
+  _globals['_ERROR']._serialized_end=1450
+  _globals['_HEADER']._serialized_start=1452
+  _globals['_HEADER']._serialized_end=1499
+  _globals['_GUARD']._serialized_start=1501
+  _globals['_GUARD']._serialized_end=1595
+  _globals['_OPENTRACKERREQUEST']._serialized_start=1597
+  _globals['_OPENTRACKERREQUEST']._serialized_end=1651
+  _globals['_OPENTRACKERRESPONSE']._serialized_start=1653
+  _globals['_OPENTRACKERRESPONSE']._serialized_end=1708
+  _globals['_GETTRACKERREQUEST']._serialized_start=1710
+  _globals['_GETTRACKERREQUEST']._serialized_end=1743
+  _globals['_GETTRACKERRESPONSE']._serialized_start=1745
+  _globals['_GETTRACKERRESPONSE']._serialized_end=1799
+  _globals['_LISTTRACKERSREQUEST']._serialized_start=1801
+  _globals['_LISTTRACKERSREQUEST']._serialized_end=1861
+  _globals['_LISTTRACKERSRESPONSE']._serialized_start=1863
+  _globals['_LISTTRACKERSRESPONSE']._serialized_end=1962
+  _globals['_UPDATETRACKERREQUEST']._serialized_start=1964
+  _globals['_UPDATETRACKERREQUEST']._serialized_end=2068
+  _globals['_UPDATETRACKERRESPONSE']._serialized_start=2070
+  _globals['_UPDATETRACKERRESPONSE']._serialized_end=2125
+  _globals['_DELETETRACKERREQUEST']._serialized_start=2127
+  _globals['_DELETETRACKERREQUEST']._serialized_end=2184
+  _globals['_DELETETRACKERRESPONSE']._serialized_start=2186
+  _globals['_DELETETRACKERRESPONSE']._serialized_end=2209
+  _globals['_CHANGEREQUEST']._serialized_start=2212
+  _globals['_CHANGEREQUEST']._serialized_end=2555
+  _globals['_CHANGEREQUEST_CONTEXTENTRY']._serialized_start=2438
+  _globals['_CHANGEREQUEST_CONTEXTENTRY']._serialized_end=2484
+  _globals['_CHANGEREQUEST_BOUNDSENTRY']._serialized_start=2486
+  _globals['_CHANGEREQUEST_BOUNDSENTRY']._serialized_end=2546
+  _globals['_CHANGERESPONSE']._serialized_start=2557
+  _globals['_CHANGERESPONSE']._serialized_end=2635
+  _globals['_ASKREQUEST']._serialized_start=2637
+  _globals['_ASKREQUEST']._serialized_end=2693
+  _globals['_ASKRESPONSE']._serialized_start=2695
+  _globals['_ASKRESPONSE']._serialized_end=2770
+  _globals['_TELLREQUEST']._serialized_start=2773
+  _globals['_TELLREQUEST']._serialized_end=2962
+  _globals['_TELLRESPONSE']._serialized_start=2964
+  _globals['_TELLRESPONSE']._serialized_end=3040
+  _globals['_REPORTREQUEST']._serialized_start=3043
+  _globals['_REPORTREQUEST']._serialized_end=3244
+  _globals['_REPORTRESPONSE']._serialized_start=3246
+  _globals['_REPORTRESPONSE']._serialized_end=3328
+  _globals['_GETFRONTREQUEST']._serialized_start=3330
+  _globals['_GETFRONTREQUEST']._serialized_end=3389
+  _globals['_GETFRONTRESPONSE']._serialized_start=3391
+  _globals['_GETFRONTRESPONSE']._serialized_end=3511
+  _globals['_RECOMMENDREQUEST']._serialized_start=3514
+  _globals['_RECOMMENDREQUEST']._serialized_end=3765
+  _globals['_RECOMMENDREQUEST_WEIGHTSENTRY']._serialized_start=3672
+  _globals['_RECOMMENDREQUEST_WEIGHTSENTRY']._serialized_end=3718
+  _globals['_RECOMMENDREQUEST_LIMITSENTRY']._serialized_start=3720
+  _globals['_RECOMMENDREQUEST_LIMITSENTRY']._serialized_end=3765
+  _globals['_RECOMMENDRESPONSE']._serialized_start=3767
+  _globals['_RECOMMENDRESPONSE']._serialized_end=3866
+  _globals['_LISTFRONTSREQUEST']._serialized_start=3869
+  _globals['_LISTFRONTSREQUEST']._serialized_end=4047
+  _globals['_LISTFRONTSRESPONSE']._serialized_start=4049
+  _globals['_LISTFRONTSRESPONSE']._serialized_end=4157
+  _globals['_WATCHFRONTSREQUEST']._serialized_start=4159
+  _globals['_WATCHFRONTSREQUEST']._serialized_end=4269
+  _globals['_WATCHFRONTSRESPONSE']._serialized_start=4271
+  _globals['_WATCHFRONTSRESPONSE']._serialized_end=4377
+  _globals['_TRACKERSERVICE']._serialized_start=4380
+  _globals['_TRACKERSERVICE']._serialized_end=5311
 # @@protoc_insertion_point(module_scope)

@@ -79,87 +79,13 @@ class TrackRequest(_message.Message):
         list_fronts: Global___ListFrontsRequest | None = ...,
         watch_fronts: Global___WatchFrontsRequest | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "ask",
-        b"ask",
-        "change",
-        b"change",
-        "delete_tracker",
-        b"delete_tracker",
-        "get_front",
-        b"get_front",
-        "get_tracker",
-        b"get_tracker",
-        "list_fronts",
-        b"list_fronts",
-        "list_trackers",
-        b"list_trackers",
-        "open_tracker",
-        b"open_tracker",
-        "operation",
-        b"operation",
-        "recommend",
-        b"recommend",
-        "report",
-        b"report",
-        "tell",
-        b"tell",
-        "update_tracker",
-        b"update_tracker",
-        "watch_fronts",
-        b"watch_fronts",
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ask", b"ask", "change", b"change", "delete_tracker", b"delete_tracker", "get_front", b"get_front", "get_tracker", b"get_tracker", "list_fronts", b"list_fronts", "list_trackers", b"list_trackers", "open_tracker", b"open_tracker", "operation", b"operation", "recommend", b"recommend", "report", b"report", "tell", b"tell", "update_tracker", b"update_tracker", "watch_fronts", b"watch_fronts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "ask",
-        b"ask",
-        "change",
-        b"change",
-        "delete_tracker",
-        b"delete_tracker",
-        "get_front",
-        b"get_front",
-        "get_tracker",
-        b"get_tracker",
-        "list_fronts",
-        b"list_fronts",
-        "list_trackers",
-        b"list_trackers",
-        "open_tracker",
-        b"open_tracker",
-        "operation",
-        b"operation",
-        "recommend",
-        b"recommend",
-        "report",
-        b"report",
-        "tell",
-        b"tell",
-        "update_tracker",
-        b"update_tracker",
-        "watch_fronts",
-        b"watch_fronts",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ask", b"ask", "change", b"change", "delete_tracker", b"delete_tracker", "get_front", b"get_front", "get_tracker", b"get_tracker", "list_fronts", b"list_fronts", "list_trackers", b"list_trackers", "open_tracker", b"open_tracker", "operation", b"operation", "recommend", b"recommend", "report", b"report", "tell", b"tell", "update_tracker", b"update_tracker", "watch_fronts", b"watch_fronts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_operation: _TypeAlias = _typing.Literal[
-        "open_tracker",
-        "get_tracker",
-        "list_trackers",
-        "update_tracker",
-        "delete_tracker",
-        "change",
-        "ask",
-        "tell",
-        "report",
-        "get_front",
-        "recommend",
-        "list_fronts",
-        "watch_fronts",
-    ]  # noqa: Y015
+    _WhichOneofReturnType_operation: _TypeAlias = _typing.Literal["open_tracker", "get_tracker", "list_trackers", "update_tracker", "delete_tracker", "change", "ask", "tell", "report", "get_front", "recommend", "list_fronts", "watch_fronts"]  # noqa: Y015
     _WhichOneofArgType_operation: _TypeAlias = _typing.Literal["operation", b"operation"]  # noqa: Y015
-    def WhichOneof(
-        self, oneof_group: _WhichOneofArgType_operation
-    ) -> _WhichOneofReturnType_operation | None: ...
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_operation) -> _WhichOneofReturnType_operation | None: ...
 
 Global___TrackRequest: _TypeAlias = TrackRequest  # noqa: Y015
 
@@ -227,88 +153,11 @@ class TrackResponse(_message.Message):
         watch_fronts: Global___WatchFrontsResponse | None = ...,
         error: Global___Error | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "ask",
-        b"ask",
-        "change",
-        b"change",
-        "delete_tracker",
-        b"delete_tracker",
-        "error",
-        b"error",
-        "get_front",
-        b"get_front",
-        "get_tracker",
-        b"get_tracker",
-        "list_fronts",
-        b"list_fronts",
-        "list_trackers",
-        b"list_trackers",
-        "open_tracker",
-        b"open_tracker",
-        "recommend",
-        b"recommend",
-        "report",
-        b"report",
-        "result",
-        b"result",
-        "tell",
-        b"tell",
-        "update_tracker",
-        b"update_tracker",
-        "watch_fronts",
-        b"watch_fronts",
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ask", b"ask", "change", b"change", "delete_tracker", b"delete_tracker", "error", b"error", "get_front", b"get_front", "get_tracker", b"get_tracker", "list_fronts", b"list_fronts", "list_trackers", b"list_trackers", "open_tracker", b"open_tracker", "recommend", b"recommend", "report", b"report", "result", b"result", "tell", b"tell", "update_tracker", b"update_tracker", "watch_fronts", b"watch_fronts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "ask",
-        b"ask",
-        "change",
-        b"change",
-        "delete_tracker",
-        b"delete_tracker",
-        "error",
-        b"error",
-        "get_front",
-        b"get_front",
-        "get_tracker",
-        b"get_tracker",
-        "list_fronts",
-        b"list_fronts",
-        "list_trackers",
-        b"list_trackers",
-        "open_tracker",
-        b"open_tracker",
-        "recommend",
-        b"recommend",
-        "report",
-        b"report",
-        "result",
-        b"result",
-        "tell",
-        b"tell",
-        "update_tracker",
-        b"update_tracker",
-        "watch_fronts",
-        b"watch_fronts",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ask", b"ask", "change", b"change", "delete_tracker", b"delete_tracker", "error", b"error", "get_front", b"get_front", "get_tracker", b"get_tracker", "list_fronts", b"list_fronts", "list_trackers", b"list_trackers", "open_tracker", b"open_tracker", "recommend", b"recommend", "report", b"report", "result", b"result", "tell", b"tell", "update_tracker", b"update_tracker", "watch_fronts", b"watch_fronts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_result: _TypeAlias = _typing.Literal[
-        "open_tracker",
-        "get_tracker",
-        "list_trackers",
-        "update_tracker",
-        "delete_tracker",
-        "change",
-        "ask",
-        "tell",
-        "report",
-        "get_front",
-        "recommend",
-        "list_fronts",
-        "watch_fronts",
-        "error",
-    ]  # noqa: Y015
+    _WhichOneofReturnType_result: _TypeAlias = _typing.Literal["open_tracker", "get_tracker", "list_trackers", "update_tracker", "delete_tracker", "change", "ask", "tell", "report", "get_front", "recommend", "list_fronts", "watch_fronts", "error"]  # noqa: Y015
     _WhichOneofArgType_result: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_result) -> _WhichOneofReturnType_result | None: ...
 
@@ -337,9 +186,7 @@ class Error(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "code", b"code", "message", b"message", "retryable", b"retryable"
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "message", b"message", "retryable", b"retryable"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -396,26 +243,13 @@ class Guard(_message.Message):
         request_id: _builtins.str = ...,
         seen_revision: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "_seen_revision", b"_seen_revision", "seen_revision", b"seen_revision"
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seen_revision", b"_seen_revision", "seen_revision", b"seen_revision"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "_seen_revision",
-        b"_seen_revision",
-        "request_id",
-        b"request_id",
-        "seen_revision",
-        b"seen_revision",
-        "tracker_uid",
-        b"tracker_uid",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seen_revision", b"_seen_revision", "request_id", b"request_id", "seen_revision", b"seen_revision", "tracker_uid", b"tracker_uid"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seen_revision: _TypeAlias = _typing.Literal["seen_revision"]  # noqa: Y015
     _WhichOneofArgType__seen_revision: _TypeAlias = _typing.Literal["_seen_revision", b"_seen_revision"]  # noqa: Y015
-    def WhichOneof(
-        self, oneof_group: _WhichOneofArgType__seen_revision
-    ) -> _WhichOneofReturnType__seen_revision | None: ...
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seen_revision) -> _WhichOneofReturnType__seen_revision | None: ...
 
 Global___Guard: _TypeAlias = Guard  # noqa: Y015
 
@@ -527,21 +361,25 @@ class ListTrackersResponse(_message.Message):
 
     TRACKERS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    DAMAGED_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
     @_builtins.property
     def trackers(self) -> _containers.RepeatedCompositeFieldContainer[_resources_pb2.Tracker]: ...
+    @_builtins.property
+    def damaged(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Trackers that belong on this page, but whose stored description is damaged. They can only be deleted."""
+
     def __init__(
         self,
         *,
         trackers: _abc.Iterable[_resources_pb2.Tracker] | None = ...,
         next_page_token: _builtins.str = ...,
+        damaged: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "next_page_token", b"next_page_token", "trackers", b"trackers"
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["damaged", b"damaged", "next_page_token", b"next_page_token", "trackers", b"trackers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -566,19 +404,13 @@ class UpdateTrackerRequest(_message.Message):
         guard: Global___Guard | None = ...,
         retention: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "_retention", b"_retention", "guard", b"guard", "retention", b"retention"
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_retention", b"_retention", "guard", b"guard", "retention", b"retention"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "_retention", b"_retention", "guard", b"guard", "name", b"name", "retention", b"retention"
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_retention", b"_retention", "guard", b"guard", "name", b"name", "retention", b"retention"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__retention: _TypeAlias = _typing.Literal["retention"]  # noqa: Y015
     _WhichOneofArgType__retention: _TypeAlias = _typing.Literal["_retention", b"_retention"]  # noqa: Y015
-    def WhichOneof(
-        self, oneof_group: _WhichOneofArgType__retention
-    ) -> _WhichOneofReturnType__retention | None: ...
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__retention) -> _WhichOneofReturnType__retention | None: ...
 
 Global___UpdateTrackerRequest: _TypeAlias = UpdateTrackerRequest  # noqa: Y015
 
@@ -726,24 +558,7 @@ class ChangeRequest(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_time", b"_time", "guard", b"guard", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "_time",
-        b"_time",
-        "bounds",
-        b"bounds",
-        "context",
-        b"context",
-        "event_id",
-        b"event_id",
-        "guard",
-        b"guard",
-        "name",
-        b"name",
-        "restore_bounds",
-        b"restore_bounds",
-        "time",
-        b"time",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_time", b"_time", "bounds", b"bounds", "context", b"context", "event_id", b"event_id", "guard", b"guard", "name", b"name", "restore_bounds", b"restore_bounds", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__time: _TypeAlias = _typing.Literal["time"]  # noqa: Y015
     _WhichOneofArgType__time: _TypeAlias = _typing.Literal["_time", b"_time"]  # noqa: Y015
@@ -862,26 +677,9 @@ class TellRequest(_message.Message):
         x: _resources_pb2.Matrix | None = ...,
         rows: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "constraints", b"constraints", "guard", b"guard", "objectives", b"objectives", "x", b"x"
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["constraints", b"constraints", "guard", b"guard", "objectives", b"objectives", "x", b"x"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "batch_id",
-        b"batch_id",
-        "constraints",
-        b"constraints",
-        "guard",
-        b"guard",
-        "name",
-        b"name",
-        "objectives",
-        b"objectives",
-        "rows",
-        b"rows",
-        "x",
-        b"x",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch_id", b"batch_id", "constraints", b"constraints", "guard", b"guard", "name", b"name", "objectives", b"objectives", "rows", b"rows", "x", b"x"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -942,43 +740,13 @@ class ReportRequest(_message.Message):
         objectives: _resources_pb2.Matrix | None = ...,
         constraints: _resources_pb2.Matrix | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "_environment",
-        b"_environment",
-        "constraints",
-        b"constraints",
-        "environment",
-        b"environment",
-        "guard",
-        b"guard",
-        "objectives",
-        b"objectives",
-        "x",
-        b"x",
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_environment", b"_environment", "constraints", b"constraints", "environment", b"environment", "guard", b"guard", "objectives", b"objectives", "x", b"x"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "_environment",
-        b"_environment",
-        "constraints",
-        b"constraints",
-        "environment",
-        b"environment",
-        "guard",
-        b"guard",
-        "name",
-        b"name",
-        "objectives",
-        b"objectives",
-        "x",
-        b"x",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_environment", b"_environment", "constraints", b"constraints", "environment", b"environment", "guard", b"guard", "name", b"name", "objectives", b"objectives", "x", b"x"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__environment: _TypeAlias = _typing.Literal["environment"]  # noqa: Y015
     _WhichOneofArgType__environment: _TypeAlias = _typing.Literal["_environment", b"_environment"]  # noqa: Y015
-    def WhichOneof(
-        self, oneof_group: _WhichOneofArgType__environment
-    ) -> _WhichOneofReturnType__environment | None: ...
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__environment) -> _WhichOneofReturnType__environment | None: ...
 
 Global___ReportRequest: _TypeAlias = ReportRequest  # noqa: Y015
 
@@ -1021,9 +789,7 @@ class GetFrontRequest(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "include_prediction", b"include_prediction", "name", b"name"
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_prediction", b"include_prediction", "name", b"name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1049,13 +815,9 @@ class GetFrontResponse(_message.Message):
         front: _resources_pb2.Front | None = ...,
         prediction: _resources_pb2.Prediction | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "front", b"front", "header", b"header", "prediction", b"prediction"
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["front", b"front", "header", b"header", "prediction", b"prediction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "front", b"front", "header", b"header", "prediction", b"prediction"
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["front", b"front", "header", b"header", "prediction", b"prediction"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1134,9 +896,7 @@ class RecommendRequest(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "limits", b"limits", "name", b"name", "near", b"near", "weights", b"weights"
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["limits", b"limits", "name", b"name", "near", b"near", "weights", b"weights"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1192,50 +952,18 @@ class ListFrontsRequest(_message.Message):
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "_start_environment",
-        b"_start_environment",
-        "_stop_environment",
-        b"_stop_environment",
-        "start_environment",
-        b"start_environment",
-        "stop_environment",
-        b"stop_environment",
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_start_environment", b"_start_environment", "_stop_environment", b"_stop_environment", "start_environment", b"start_environment", "stop_environment", b"stop_environment"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "_start_environment",
-        b"_start_environment",
-        "_stop_environment",
-        b"_stop_environment",
-        "name",
-        b"name",
-        "page_size",
-        b"page_size",
-        "page_token",
-        b"page_token",
-        "start_environment",
-        b"start_environment",
-        "stop_environment",
-        b"stop_environment",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_start_environment", b"_start_environment", "_stop_environment", b"_stop_environment", "name", b"name", "page_size", b"page_size", "page_token", b"page_token", "start_environment", b"start_environment", "stop_environment", b"stop_environment"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__start_environment: _TypeAlias = _typing.Literal["start_environment"]  # noqa: Y015
-    _WhichOneofArgType__start_environment: _TypeAlias = _typing.Literal[
-        "_start_environment", b"_start_environment"
-    ]  # noqa: Y015
+    _WhichOneofArgType__start_environment: _TypeAlias = _typing.Literal["_start_environment", b"_start_environment"]  # noqa: Y015
     _WhichOneofReturnType__stop_environment: _TypeAlias = _typing.Literal["stop_environment"]  # noqa: Y015
-    _WhichOneofArgType__stop_environment: _TypeAlias = _typing.Literal[
-        "_stop_environment", b"_stop_environment"
-    ]  # noqa: Y015
+    _WhichOneofArgType__stop_environment: _TypeAlias = _typing.Literal["_stop_environment", b"_stop_environment"]  # noqa: Y015
     @_typing.overload
-    def WhichOneof(
-        self, oneof_group: _WhichOneofArgType__start_environment
-    ) -> _WhichOneofReturnType__start_environment | None: ...
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__start_environment) -> _WhichOneofReturnType__start_environment | None: ...
     @_typing.overload
-    def WhichOneof(
-        self, oneof_group: _WhichOneofArgType__stop_environment
-    ) -> _WhichOneofReturnType__stop_environment | None: ...
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__stop_environment) -> _WhichOneofReturnType__stop_environment | None: ...
 
 Global___ListFrontsRequest: _TypeAlias = ListFrontsRequest  # noqa: Y015
 
@@ -1261,9 +989,7 @@ class ListFrontsResponse(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["header", b"header"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "fronts", b"fronts", "header", b"header", "next_page_token", b"next_page_token"
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fronts", b"fronts", "header", b"header", "next_page_token", b"next_page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1288,28 +1014,13 @@ class WatchFrontsRequest(_message.Message):
         start_environment: _builtins.int | None = ...,
         resume_token: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal[
-        "_start_environment", b"_start_environment", "start_environment", b"start_environment"
-    ]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_start_environment", b"_start_environment", "start_environment", b"start_environment"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "_start_environment",
-        b"_start_environment",
-        "name",
-        b"name",
-        "resume_token",
-        b"resume_token",
-        "start_environment",
-        b"start_environment",
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_start_environment", b"_start_environment", "name", b"name", "resume_token", b"resume_token", "start_environment", b"start_environment"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__start_environment: _TypeAlias = _typing.Literal["start_environment"]  # noqa: Y015
-    _WhichOneofArgType__start_environment: _TypeAlias = _typing.Literal[
-        "_start_environment", b"_start_environment"
-    ]  # noqa: Y015
-    def WhichOneof(
-        self, oneof_group: _WhichOneofArgType__start_environment
-    ) -> _WhichOneofReturnType__start_environment | None: ...
+    _WhichOneofArgType__start_environment: _TypeAlias = _typing.Literal["_start_environment", b"_start_environment"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__start_environment) -> _WhichOneofReturnType__start_environment | None: ...
 
 Global___WatchFrontsRequest: _TypeAlias = WatchFrontsRequest  # noqa: Y015
 
@@ -1334,9 +1045,7 @@ class WatchFrontsResponse(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["header", b"header"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal[
-        "fronts", b"fronts", "header", b"header", "resume_token", b"resume_token"
-    ]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fronts", b"fronts", "header", b"header", "resume_token", b"resume_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,1 @@
+"""`dmo demo`: an outside client tracks a power dispatch through a real server."""

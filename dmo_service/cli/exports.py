@@ -1,0 +1,55 @@
+"""Fronts as files: one line for each point."""
+
+import csv
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from dmo_client import Front, Problem
+from dmo_service.cli import documents
+from dmo_service.cli.failure import explained
+
+_CONDITIONS = ("environment", "finished", "time", "event_id")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """Writes beside `path` first, so that an export that fails does not destroy an earlier one."""
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    try:
+        with explained(OSError):
+            with partial.open("x", encoding="utf-8", newline="") as file:
+                yield file
+            partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json_lines(fronts: Iterable[Front], file: TextIO) -> None:
+    for front in fronts:
+        for point in front.records():
+            print(json.dumps(documents.conditions(front) | {"point": point}), file=file)
+
+
+def write_csv(problem: Problem, fronts: Iterable[Front], file: TextIO) -> None:
+    names = [*problem.context, *problem.column_names]
+    # The user's names win: a column of ours that would clash with one gets underscores in front.
+    header = []
+    for heading in _CONDITIONS:
+        while heading in names:
+            heading = f"_{heading}"
+        header.append(heading)
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(_as_text, header + names))
+    for front in fronts:
+        conditions = [*(getattr(front, field) for field in _CONDITIONS), *front.context.values()]
+        writer.writerows(map(_as_text, [*conditions, *point.values()]) for point in front.records())
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula. An apostrophe keeps it text."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell

@@ -1,0 +1,48 @@
+"""What runs in a Ray worker: the operator's `evaluate`, with its failures turned into failed rows."""
+
+import time
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from dmo_client import Problem, arguments
+from dmo_client.wire import Array
+from dmo_service.hosted import registration
+
+
+class Evaluated(NamedTuple):
+    values: Array
+    """Objectives, then constraints, with NaN in failed rows."""
+    seconds: float
+    error: str | None
+
+
+def failed_rows(problem: Problem, count: int) -> Array:
+    return np.full((count, len(problem.objectives) + len(problem.constraints)), np.nan)
+
+
+def evaluate(source: str, x: Array, context: Mapping[str, float]) -> Evaluated:
+    hosted = registration.load(source)
+    started = time.perf_counter()
+    values, error = _evaluate_or_split(hosted, x, context)
+    return Evaluated(values, time.perf_counter() - started, error)
+
+
+def _evaluate_or_split(
+    hosted: registration.HostedProblem, x: Array, context: Mapping[str, float]
+) -> tuple[Array, str | None]:
+    """Halves a batch that raises, so that one bad point costs only its own row."""
+    problem = hosted.problem
+    try:
+        # Copies, as `evaluate` may write to its arguments.
+        objectives, constraints = arguments.split_results(hosted.evaluate(x.copy(), dict(context)))
+        columns = [arguments.matrix("objectives", objectives, len(x), len(problem.objectives))]
+        if problem.constraints:
+            columns.append(arguments.matrix("constraints", constraints, len(x), len(problem.constraints)))
+        return np.hstack(columns), None
+    except Exception as error:
+        if len(x) == 1:
+            return failed_rows(problem, 1), f"{type(error).__name__}: {error}"
+    halves = [_evaluate_or_split(hosted, half, context) for half in np.array_split(x, 2)]
+    return np.vstack([values for values, _ in halves]), halves[0][1] or halves[1][1]
