@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from dmo_client.methods import Method
 from dmo_service.engine.registry import OPTIMIZERS, PREDICTORS
@@ -21,12 +21,26 @@ def benchmark_of(text: str, seed: int, **defaults: Any) -> Benchmark:
     return load(name, **(given | options))
 
 
-def methods_of(text: str) -> tuple[Method, Method]:
-    """The optimizer and the predictor."""
+class Pairing(NamedTuple):
+    optimizer: Method
+    predictor: Method
+    batch_size: int | None
+    """A setting of the tracker, written among the optimizer's options because each has its own best."""
+
+
+def methods_of(text: str) -> Pairing:
     parts = ["auto", "auto"] if text == "auto" else _PLUS.split(text)
     if len(parts) != 2:
         raise ValueError(f"method {text!r}: expected auto or OPTIMIZER+PREDICTOR, such as moead+kalman")
-    return OPTIMIZERS.options(*_parse(parts[0])), PREDICTORS.options(*_parse(parts[1]))
+    optimizer, options = _parse(parts[0])
+    size = options.pop("batch_size", None)
+    if size is not None and not str(size).isdecimal():
+        raise ValueError(f"method {text!r}: batch_size must be a whole number")
+    return Pairing(
+        OPTIMIZERS.options(optimizer, options),
+        PREDICTORS.options(*_parse(parts[1])),
+        None if size is None else int(size),
+    )
 
 
 def swept(text: str) -> list[str]:

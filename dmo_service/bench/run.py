@@ -33,6 +33,8 @@ class Protocol(BaseModel):
     """The budget of environment 0, in populations. None means that of any other."""
     evaluations: PositiveInt | None = None
     """The budget of each later environment. None means `tau_t` populations."""
+    extra_generations: NonNegativeInt = 0
+    """Added to `tau_t`. The papers evaluate the predicted population on top of their generations."""
     population: PositiveInt = 100
     surface_population: PositiveInt | None = None
     """The population for three or more objectives, if it differs."""
@@ -62,13 +64,13 @@ class Run(Protocol):
             raise ValueError(f"changes is {self.changes}; {self.problem} has {benchmark.environments - 1}")
         if self.detect_changes and benchmark.problem.context:
             raise ValueError(f"{self.problem} has a context, so its changes have to be announced")
-        optimizer, predictor = methods_of(self.method)
+        optimizer, predictor, batch_size = methods_of(self.method)
         is_surface = len(benchmark.problem.objectives) > 2
         settings = Settings(
             optimizer=optimizer,
             predictor=predictor,
             population=(self.surface_population if is_surface else None) or self.population,
-            batch_size=self.batch_size,
+            batch_size=self.batch_size if batch_size is None else batch_size,
             seed=self.seed,
             detect_changes=self.detect_changes,
         )
@@ -78,7 +80,7 @@ class Run(Protocol):
     def budget(self, change: int, population: int) -> int:
         if change == 0 and self.first_generations:
             return self.first_generations * population
-        return self.evaluations or self.tau_t * population
+        return self.evaluations or (self.tau_t + self.extra_generations) * population
 
 
 class Result(BaseModel):
@@ -104,7 +106,7 @@ def run(plan: Run, benchmark: Benchmark | None = None) -> Result:
     result = Result(
         run=plan, series={name: [] for name in Indicator}, fronts={}, evaluations=0, cpu_seconds=0
     )
-    shown = np.linspace(plan.score_from, plan.changes, _FRONTS_KEPT).round()
+    shown = np.linspace(0, plan.changes, _FRONTS_KEPT).round()
     for change in range(plan.changes + 1):
         started = time.process_time()
         if change == 0 or not plan.detect_changes:
@@ -132,7 +134,8 @@ def _spend(
         x = batch.x[: budget - spent]
         objectives, constraints = benchmark.evaluate(x, change)
         spent += len(x)
-        batch = tracker.tell(batch.id, objectives, constraints, rows=np.arange(len(x)))
+        rows = np.arange(len(x)) if len(x) < len(batch.x) else None
+        batch = tracker.tell(batch.id, objectives, constraints, rows=rows)
     return batch, spent
 
 

@@ -3,6 +3,7 @@
 import typer
 
 from dmo_service.cli import trackers
+from dmo_service.cli.bench import bench
 from dmo_service.cli.demo.command import demo
 from dmo_service.cli.node import node
 from dmo_service.cli.serve import serve
@@ -13,7 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (serve, node, demo):
+for command in (serve, node, demo, bench):
     app.command()(command)
 app.command("list")(trackers.list_trackers)
 for command in (trackers.show, trackers.watch, trackers.export, trackers.delete):

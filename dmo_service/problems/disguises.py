@@ -35,8 +35,8 @@ class _Disguise(Benchmark):
 class Rotated(_Disguise):
     """Turns the box of the variables about its centre, by a random rotation that mixes all of them.
 
-    The new bounds hold the whole of the old box, and so every Pareto set. A point outside the old box gets the
-    objectives of the nearest one inside, worsened by the distance between the two.
+    The new bounds hold the whole of the old box, and so every Pareto set. A point outside the old box gets
+    the objectives of the nearest one inside, worsened by the distance between the two.
     """
 
     def __init__(self, inner: Benchmark, rng: np.random.Generator) -> None:

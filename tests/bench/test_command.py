@@ -1,0 +1,136 @@
+import csv
+import subprocess
+import sys
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from dmo_service.bench.experiment import Configuration, Experiment
+from dmo_service.bench.notation import labelled, methods_of
+from dmo_service.bench.presets import PRESETS
+from dmo_service.cli.bench import bench
+
+app = typer.Typer(rich_markup_mode=None)
+app.command()(bench)
+
+QUICK = "--changes 2 --first-generations 3 --population 20 --workers 1 --no-plots"
+
+
+def dmo_bench(out, arguments):
+    return CliRunner().invoke(app, [*QUICK.split(), "--out", str(out), *arguments.split()])
+
+
+def lines_of(out):
+    with (out / "results.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_sweep_gives_a_line_per_run_and_a_table_per_configuration(tmp_path):
+    result = dmo_bench(tmp_path, "-p DF1 -m moead+kalman:order=2|3 --n-t 5 --n-t 10 --tau-t 2 --seeds 2")
+    lines = lines_of(tmp_path)
+    assert [(line["n_t"], line["method"][-1], line["seed"]) for line in lines] == [
+        (n_t, order, seed) for n_t in ("5", "10") for order in "23" for seed in "12"
+    ]
+    assert {line["evaluations"] for line in lines} == {"140"}
+    overall = (tmp_path / "results.md").read_text().split("MIGD, mean of 2 configurations")[1]
+    assert f"{sum(float(line['igd']) for line in lines if line['method'][-1] == '2') / 4:#.3g} ±" in overall
+    assert overall in result.stdout
+
+
+@pytest.mark.parametrize("indicator", ["igd", "hypervolume"])
+def test_the_rank_test_tells_a_worse_method_from_an_equal_one(tmp_path, indicator):
+    methods = "-m good=moead+keep -m same=moead+keep -m bad=moead+random:share=1"
+    budget = "--first-generations 60 --tau-t 1"
+    result = dmo_bench(tmp_path, f"-p dMOP1:n=3 {methods} --seeds 4 {budget} --indicator {indicator}")
+    row = next(line for line in result.stdout.splitlines() if line.startswith("| dMOP1"))
+    assert [cell.split()[-1] for cell in row.split("|")[2:5]] == ["*", "*", "(+)"]
+
+
+def test_finished_runs_are_reused_and_damaged_ones_are_redone(tmp_path):
+    dmo_bench(tmp_path, "-p DF1 -m moead+keep --seeds 2")
+    before = [line["igd"] for line in lines_of(tmp_path)]
+    kept, damaged = (tmp_path / "runs").iterdir()
+    written = kept.stat().st_mtime_ns
+    damaged.write_text(damaged.read_text()[:100])
+    dmo_bench(tmp_path, "-p DF1 -m moead+keep --seeds 3")
+    assert [line["igd"] for line in lines_of(tmp_path)][:2] == before
+    assert kept.stat().st_mtime_ns == written
+    assert len(list((tmp_path / "runs").iterdir())) == 3
+
+
+def test_ray_gives_the_same_results_as_one_process(tmp_path):
+    arguments = "-p DF1:noise=0.01 -p DCTP2 -m moead+kalman --seeds 3"
+    dmo_bench(tmp_path / "here", arguments)
+    dmo = [sys.executable, "-c", "from dmo_service.cli.main import app; app()"]
+    subprocess.run(
+        [*dmo, "bench", *f"{QUICK} {arguments} --workers 2".split(), "--out", tmp_path], check=True
+    )
+    here, on_ray = (
+        [line | {"cpu_seconds": ""} for line in lines_of(out)] for out in (tmp_path / "here", tmp_path)
+    )
+    assert len(here) == 6
+    assert on_ray == here
+
+
+def test_plots_of_two_and_three_objectives(tmp_path):
+    dmo_bench(tmp_path, "-p DCTP4 -p FDA4 -m moead+keep --seeds 1 --changes 1 --plots")
+    assert sorted(path.name for path in (tmp_path / "results-plots").iterdir()) == [
+        f"{problem}-tau_t-10-{kind}.png" for problem in ("DCTP4", "FDA4") for kind in ("fronts", "igd")
+    ]
+
+
+def test_a_preset_can_be_narrowed_and_joined_by_another_method(tmp_path):
+    result = dmo_bench(tmp_path, "thesis-3.2 -p FDA1 -m RND --add moead+keep --seeds 1")
+    header, _, row = (line.split("|")[2:4] for line in result.stdout.splitlines()[2:5])
+    assert [cell.strip() for cell in header] == ["RND", "moead+keep"]
+    assert ["[0.0192]" in cell for cell in row] == [True, False]
+
+
+@pytest.mark.parametrize("name", ["cec2018", "thesis-3.2"])
+def test_every_run_of_a_preset_can_start(name):
+    preset = PRESETS[name]
+    size = len(preset.problems) * len(preset.methods) * len(preset.configurations)
+    assert len(preset.changed(seeds=1).runs()) == size
+
+
+def test_sweeping_one_of_n_t_and_tau_t_keeps_the_other():
+    experiment = Experiment(configurations=[Configuration(10, 30)]).changed(n_t=[1, 5])
+    assert experiment.configurations == [(1, 30), (5, 30)]
+
+
+def test_notation():
+    assert list(labelled("moead:neighbours=5|9+kalman:order=2|3,scoring=no")) == [
+        f"moead:neighbours={size}+kalman:order={order},scoring=no" for size in "59" for order in "23"
+    ]
+    assert methods_of("moead+kalman:process_noise=1e+2")[1].process_noise == 100
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("thesis-9", "unknown preset 'thesis-9'"),
+        ("-p DF1 -p DF99", "unknown problem 'DF99'"),
+        ("-p DF1:noise=much", "noise"),
+        ("-m kalman", "expected auto or OPTIMIZER+PREDICTOR"),
+        ("-m moead+kalmann", "'kalmann' is unknown"),
+        ("-m moead+kalman:order=7", "option order"),
+        ("-m a=moead+keep -m a=auto", "the label 'a' names both"),
+        ("-p dispatch6 --changes 700", "dispatch6 has 671"),
+        ("-p dispatch6 --n-t 5", "dispatch6 has no option 'n_t'"),
+        ("-p dispatch6 --detect-changes", "have to be announced"),
+        ("-p dispatch6:series=missing.csv", "missing.csv"),
+        ("--population 99999", "population is 99999"),
+        ("--score-from 3", "there are only 2 changes"),
+        ("--seeds 1000000000", "it must have from 1 to 100000"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_runs(tmp_path, arguments, message):
+    result = dmo_bench(tmp_path, arguments)
+    assert (result.exit_code, list(tmp_path.iterdir())) == (1, [])
+    assert message in result.stderr
+
+
+def test_the_command_line_imports_nothing_heavy():
+    code = "import sys, dmo_service.cli.main; print({'ray', 'scipy', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
