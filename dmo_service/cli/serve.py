@@ -45,7 +45,7 @@ def serve(
         int | None, flag("ACTORS", "Optimizer actors; by default one per core.", min=1, max=1024)
     ] = None,
     problem: Annotated[
-        list[str] | None, _flag("PROBLEM", "Host a problem, given as name=module:object. May be repeated.")
+        list[str] | None, flag("PROBLEM", "Host a problem, given as name=module:object. May be repeated.")
     ] = None,
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], flag("LOG_LEVEL", "debug logs every request.")
