@@ -35,6 +35,7 @@ OPTIONS = (
 _BROKEN = {Code.CANCELLED, Code.UNKNOWN, Code.DEADLINE_EXCEEDED, Code.INTERNAL, Code.UNAVAILABLE}
 # gRPC has no status for a certificate that it rejects, only these words in the details.
 _REJECTED_CERTIFICATE = re.compile("CERTIFICATE_VERIFY_FAILED|Hostname Verification|not in peer certificate")
+_HUNG_UP = re.compile("failed to connect.*(Socket closed|reset by peer|End of TCP)")
 _HOST_AND_PORT = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9.]+))(?::[0-9]+)?")
 
 
@@ -63,8 +64,14 @@ class Endpoint:
                 Unauthenticated(f"the certificate of {self.target} is not trusted for that name: {details}")
             )
         if code is grpc.StatusCode.OK or code.value[0] in _BROKEN:
-            return self.no_answer(details)
+            return self.no_answer(details + self._hint(details))
         return wire.error_response(error_for(code.value[0], f"{self.target}: {details}"))
+
+    def _hint(self, details: str) -> str:
+        # A server that is just stopping looks the same, so these are still retried.
+        if self.credentials:
+            return "; if the server has no TLS, leave out tls=" if "handshake" in details.lower() else ""
+        return "; if the server uses TLS, pass tls=" if _HUNG_UP.search(details) else ""
 
 
 def is_loopback(address: str) -> bool:
