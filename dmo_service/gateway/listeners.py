@@ -21,7 +21,7 @@ from dmo_service.gateway.web import application
 GRACE_SECONDS = 20.0
 # HTTP only reads, and a page's event stream never ends by itself.
 _HTTP_GRACE_SECONDS = 0.5
-_OPTIONS = (
+OPTIONS = (
     # By default gRPC shares a port that is taken, and each server would get some of the connections.
     ("grpc.so_reuseport", 0),
     ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
@@ -47,7 +47,7 @@ class Listeners:
         self._grpc = grpc.aio.server(
             handlers=[Servicer(self.dispatcher, self.metrics).handlers()],
             interceptors=[_TokenCheck(access, self.metrics)] if access.needs_token else [],
-            options=_OPTIONS,
+            options=OPTIONS,
         )
         health_pb2_grpc.add_HealthServicer_to_server(self._checker, self._grpc)
         services = [wire.SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME]

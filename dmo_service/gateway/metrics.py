@@ -1,12 +1,20 @@
 """What Prometheus scrapes. No label holds anything that a client chose, so the series are a fixed set."""
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
 
 
 class Metrics:
     def __init__(self) -> None:
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self.requests = Counter(
@@ -27,4 +35,7 @@ class Metrics:
         self.denials = Counter(
             "dmo_denials", "Calls turned away by the access rules.", ["listener"], registry=registry
         )
+        # Known from the start, so that an alert on their increase sees the first one.
+        self.denials.labels("grpc")
+        self.denials.labels("http")
         self.healthy = Gauge("dmo_healthy", "1 while the health check says SERVING.", registry=registry)

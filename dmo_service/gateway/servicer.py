@@ -6,11 +6,11 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 import grpc
-from google.protobuf.message import DecodeError
 
 from dmo_client import wire
 from dmo_client.errors import Code, InvalidArgument
 from dmo_client.v1 import service_pb2 as rpc
+from dmo_service.gateway import admission
 from dmo_service.gateway.dispatcher import Answer, Dispatcher
 from dmo_service.gateway.metrics import Metrics
 
@@ -26,23 +26,24 @@ class Servicer:
 
     def handlers(self) -> grpc.GenericRpcHandler:
         # Requests are parsed here and not by gRPC, which would answer a garbled one with UNKNOWN.
+        # All are read as streams, as gRPC never answers a unary call that brings no message.
         serialise = {"response_serializer": lambda message: message.SerializeToString()}
         methods: dict[str, Any] = {"Track": grpc.stream_stream_rpc_method_handler(self._track, **serialise)}
         for field in rpc.TrackRequest.DESCRIPTOR.fields:
             method = field.name.title().replace("_", "")
             if field.name == "watch_fronts":
-                methods[method] = grpc.unary_stream_rpc_method_handler(self._watch, **serialise)
+                methods[method] = grpc.stream_stream_rpc_method_handler(self._watch, **serialise)
             else:
-                methods[method] = grpc.unary_unary_rpc_method_handler(
+                methods[method] = grpc.stream_unary_rpc_method_handler(
                     functools.partial(self._unary, field.name), **serialise
                 )
         return grpc.method_handlers_generic_handler(wire.SERVICE, methods)
 
-    async def _unary(self, operation: str, payload: bytes, context: Context) -> Any:
-        return await self._result(operation, await _wrapped(operation, payload, context), context)
+    async def _unary(self, operation: str, _: object, context: Context) -> Any:
+        return await self._result(operation, await self._admitted(operation, context), context)
 
-    async def _watch(self, payload: bytes, context: Context) -> AsyncIterator[rpc.WatchFrontsResponse]:
-        request = await _wrapped("watch_fronts", payload, context)
+    async def _watch(self, _: object, context: Context) -> AsyncIterator[rpc.WatchFrontsResponse]:
+        request = await self._admitted("watch_fronts", context)
         uid = None
         while True:
             page = await self._result("watch_fronts", request, context)
@@ -53,10 +54,19 @@ class Servicer:
             if page.fronts:
                 yield page
 
+    async def _admitted(self, operation: str, context: Context) -> rpc.TrackRequest:
+        request, payload = rpc.TrackRequest(), await context.read()
+        try:
+            if not isinstance(payload, bytes):
+                raise InvalidArgument("the call ended without a request")
+            admission.read(request, payload, operation)
+        except InvalidArgument as error:
+            await _abort_on_error(await self._dispatcher.refuse(request, error), context)
+        return request
+
     async def _result(self, operation: str, request: rpc.TrackRequest, context: Context) -> Any:
         response = await self._dispatcher.call(request)
-        if response.HasField("error"):
-            await context.abort(grpc.StatusCode[Code(response.error.code).name], response.error.message)
+        await _abort_on_error(response, context)
         return getattr(response, operation)
 
     async def _track(self, payloads: AsyncIterator[bytes], context: Context) -> None:
@@ -78,25 +88,22 @@ class Servicer:
             stopping.cancel()
         if reader.cancelled():
             await context.abort(grpc.StatusCode.UNAVAILABLE, "the server is stopping")
+        reader.result()
 
     async def _read(
         self, payloads: AsyncIterator[bytes], answers: asyncio.Queue[Answer | None], window: asyncio.Semaphore
     ) -> None:
         async for payload in payloads:
             await window.acquire()
+            request = rpc.TrackRequest()
             try:
-                answer = self._dispatcher.submit(rpc.TrackRequest.FromString(payload))
-            except DecodeError as error:
-                answer = self._dispatcher.refuse(rpc.TrackRequest(), InvalidArgument(str(error)))
-            answers.put_nowait(answer)
+                admission.read(request, payload)
+            except InvalidArgument as error:
+                answers.put_nowait(self._dispatcher.refuse(request, error))
+            else:
+                answers.put_nowait(self._dispatcher.submit(request))
 
 
-async def _wrapped(operation: str, payload: bytes, context: Context) -> rpc.TrackRequest:
-    request = rpc.TrackRequest()
-    message = getattr(request, operation)
-    message.SetInParent()
-    try:
-        message.MergeFromString(payload)
-    except DecodeError as error:
-        await context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error))
-    return request
+async def _abort_on_error(response: rpc.TrackResponse, context: Context) -> None:
+    if response.HasField("error"):
+        await context.abort(grpc.StatusCode[Code(response.error.code).name], response.error.message)

@@ -13,6 +13,10 @@ CELLS = 4_000_000
 """Rows x (variables + objectives + constraints) of a population or a batch."""
 RETENTION = 10_000_000
 MESSAGE_BYTES = 64 * 2**20
+PLAIN_REQUEST_BYTES = 4 * 2**20
+"""Of a request that carries no results, such as one that states a problem."""
+OPTIONS_BYTES = 2**16
+"""Of the options of an optimizer or a predictor."""
 RETRY_WINDOW = 256
 """A repeated request gets its first answer until this many later mutations have reached its tracker."""
 LONG_POLL_SECONDS = 10.0
