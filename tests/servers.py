@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 
@@ -39,12 +40,19 @@ class Server:
     def stop(self, how=signal.SIGTERM):
         """Returns the processes that it left behind."""
         children = self.children()
+        agents = [
+            child for child in children if child.name().startswith(("ray::Dashboard", "ray::RuntimeEnv"))
+        ]
         if how == signal.SIGINT:
             os.killpg(self.process.pid, how)  # as a terminal does it
         else:
             self.process.send_signal(how)
         self.process.wait(60)
         self.process.stdout.close()
+        # Ray's two agents spend a minute trying to tell the dead head that their node has gone.
+        for agent in agents if how == signal.SIGKILL else []:
+            with suppress(psutil.NoSuchProcess):
+                agent.kill()
         _, alive = psutil.wait_procs(children, 30 if how == signal.SIGKILL else 2)
         return [child for child in alive if child.status() != psutil.STATUS_ZOMBIE]
 

@@ -1,24 +1,93 @@
 """The long-lived optimizer actor: one process that hosts many trackers."""
 
+import gc
+import os
+import threading
+import time
+from collections import deque
+from typing import Any, NamedTuple, NoReturn
+
+import ray
+import structlog
+
 from dmo_client.v1 import service_pb2 as rpc
+from dmo_service.cluster import build
+from dmo_service.config import CannotStart
 from dmo_service.store.store import Store
 
+LEASE_SECONDS = 30.0
+"""An actor ends when no gateway has called for this long, so none outlives its release."""
+_IDLE_SECONDS = 600.0
+# A call returns after this much work or this many bytes, so that trackers that were not in it get a turn.
+_TURN_SECONDS, _TURN_BYTES = 0.025, 4 * 2**20
+_EVENTS_KEPT = 1_000
 
+
+class Pulse(NamedTuple):
+    loaded_trackers: int
+    events: list[dict[str, Any]]
+    """What the actor has logged since it was last asked."""
+
+
+@ray.remote(num_cpus=0, concurrency_groups={"pulse": 1})  # type: ignore[call-overload]
 class OptimizerActor:
-    """Holds nothing that is not also in the store, so Ray may restart it at any moment."""
+    """Holds nothing that is not also in the store, so it may be killed at any moment."""
 
-    def __init__(self, store_url: str) -> None:
+    def __init__(self, store_url: str, gateway_build: str) -> None:
+        if (own_build := build.fingerprint()) != gateway_build:
+            raise CannotStart(f"this node has dmo build {own_build}, and the gateway has {gateway_build}")
+        store = Store(store_url)
+        store.check()
         # Imported here, so that the gateway can name this class without loading the engine.
         from dmo_service.engine.registry import OPTIMIZERS, PREDICTORS
         from dmo_service.host.host import Host
 
         OPTIMIZERS.load_all()
         PREDICTORS.load_all()
-        self._host = Host(Store(store_url))
+        # The collector would otherwise walk all those libraries, in the middle of some request.
+        gc.freeze()
+        self._host, self._host_lock = Host(store), threading.Lock()
+        self._events: deque[dict[str, Any]] = deque(maxlen=_EVENTS_KEPT)
+        processors = structlog.processors
+        structlog.configure([processors.add_log_level, processors.format_exc_info, self._keep_event])
+        self._last_call = time.monotonic()
+        threading.Thread(target=self._keep_house, daemon=True).start()
 
     def handle(self, requests: list[bytes]) -> list[bytes]:
-        responses = self._host.handle([rpc.TrackRequest.FromString(request) for request in requests])
+        """Responses to the first request and perhaps more. The others have had no effect."""
+        self._renew_lease()
+        parsed = [rpc.TrackRequest.FromString(request) for request in requests]
+        with self._host_lock:
+            responses = self._host.handle(parsed, _TURN_SECONDS, _TURN_BYTES)
         return [response.SerializeToString() for response in responses]
 
-    def close(self) -> None:
-        self._host.close()
+    @ray.method(concurrency_group="pulse")
+    def pulse(self) -> Pulse:
+        """Runs in a thread of its own, which tells a busy actor from a frozen one."""
+        self._renew_lease()
+        return Pulse(len(self._host.loaded), [self._events.popleft() for _ in range(len(self._events))])
+
+    def unload_all(self) -> None:
+        with self._host_lock:
+            self._host.loaded.unload_all()
+
+    def _keep_event(self, _logger: object, _method: str, event: Any) -> NoReturn:
+        self._events.append(event)
+        raise structlog.DropEvent
+
+    def _has_lease(self) -> bool:
+        return time.monotonic() - self._last_call < LEASE_SECONDS
+
+    def _renew_lease(self) -> None:
+        if not self._has_lease():
+            # It was frozen, and whoever sent this call has given up on it.
+            os._exit(0)
+        self._last_call = time.monotonic()
+
+    def _keep_house(self) -> NoReturn:
+        while self._has_lease():
+            time.sleep(1)
+            with self._host_lock:
+                self._host.loaded.unload_idle(_IDLE_SECONDS)
+        self.unload_all()
+        os._exit(0)

@@ -1,75 +1,176 @@
-"""The actors, and which of them serves which tracker."""
+"""A gateway's way to the actors. It follows them as they start, fail and move."""
 
 import asyncio
-import zlib
-from typing import Any
+import time
+from collections import Counter
+from contextlib import suppress
 
 import ray
-from ray.exceptions import RayError
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+import structlog
 
 from dmo_client import wire
-from dmo_client.errors import Unavailable
+from dmo_client.errors import DmoError
 from dmo_client.v1 import service_pb2 as rpc
-from dmo_service.cluster.actor import OptimizerActor
+from dmo_service.cluster import runtime
+from dmo_service.cluster.lane import Lane
+from dmo_service.cluster.queues import Answer, Queues
+from dmo_service.cluster.roster import NodeLost, Roster
+from dmo_service.cluster.vitals import Vitals
 from dmo_service.config import CannotStart
-from dmo_service.store.database import is_sqlite
+from dmo_service.store.store import Store
 
+# Seconds without a word from the Ray head until it counts as down, and until the gateway gives up.
+_HEAD_DOWN_SECONDS, _HEAD_LOST_SECONDS = 5, 30
+_LONGEST_WAIT_SECONDS = 30.0
+_LONGEST_RESTART_PAUSE = 16.0
+# After the first actor has started, `ready` waits this long for the others.
+_STRAGGLER_SECONDS = 10.0
+_STORE_PROBE_SECONDS = 4.0
+_CLOSING_SECONDS = 15.0
 
-class _Lane:
-    """One actor's queue. Whatever gathers during a call goes with the next, and is committed together."""
-
-    def __init__(self, actor: Any) -> None:
-        self.actor = actor
-        self._waiting: list[tuple[bytes, asyncio.Future[rpc.TrackResponse]]] = []
-        self._sender: asyncio.Task[None] | None = None
-
-    def submit(self, request: bytes) -> asyncio.Future[rpc.TrackResponse]:
-        answer = asyncio.get_running_loop().create_future()
-        self._waiting.append((request, answer))
-        if self._sender is None or self._sender.done():
-            self._sender = asyncio.create_task(self._send())
-        return answer
-
-    async def _send(self) -> None:
-        while self._waiting:
-            group, self._waiting = self._waiting, []
-            try:
-                replies = await self.actor.handle.remote([request for request, _ in group])
-                responses = [rpc.TrackResponse.FromString(reply) for reply in replies]
-            except RayError as error:
-                failure = Unavailable(f"the tracker's actor is restarting ({type(error).__name__})")
-                responses = [wire.error_response(failure)] * len(group)
-            for (_, answer), response in zip(group, responses, strict=True):
-                if not answer.cancelled():
-                    answer.set_result(response)
+log = structlog.get_logger()
 
 
 class Pool:
-    def __init__(self, store_url: str, actors: int | None) -> None:
-        """Starts `actors` actors, by default one for each core of the cluster."""
-        nodes = [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
-        placement: Any = "SPREAD"
-        if is_sqlite(store_url):
-            if len(nodes) > 1:
-                raise CannotStart(
-                    f"the Ray cluster has {len(nodes)} nodes, but SQLite is a file on one machine: "
-                    "other nodes cannot reach it, and its locking fails on a network file system"
-                )
-            placement = NodeAffinitySchedulingStrategy(nodes[0]["NodeID"], soft=False)
-        count = actors or max(1, int(ray.cluster_resources().get("CPU", 1)))
-        actor_class = ray.remote(OptimizerActor).options(
-            num_cpus=0, max_restarts=-1, scheduling_strategy=placement
-        )
-        self._lanes = [_Lane(actor_class.remote(store_url)) for _ in range(count)]
+    """For use on one event loop, while `runtime.running`."""
+
+    def __init__(self, store_url: str, actors_per_node: int | None) -> None:
+        """By default each node gets an actor for each of its cores."""
+        self._roster = Roster(store_url, actors_per_node)
+        self._lanes: dict[str, Lane] = {}
+        self._queues = Queues(lambda actor: self._lanes[actor].wake())
+        self._failed: list[Lane] = []
+        self._failed_starts: Counter[str] = Counter()
+        self._restart_times: dict[str, float] = {}
+        self._start_failure = ""
+        self._actors_lost = self._head_silent_seconds = 0
+        self._store_is_up = True
+        self._is_closing = False
+        self._should_refresh, self._has_changed = asyncio.Event(), asyncio.Event()
+        self._follower = asyncio.create_task(self._follow_cluster())
+        self._chores = [asyncio.create_task(self._tick()), asyncio.create_task(self._probe_store(store_url))]
 
     async def ready(self) -> None:
-        await asyncio.gather(*(lane.actor.handle.remote([]) for lane in self._lanes))
+        """Waits for the actors that are starting, or for a first node with cores."""
+        while not self._serving():
+            if self._start_failure and not self._lanes:
+                raise CannotStart(f"no actor could start: {self._start_failure}")
+            await self._change()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_STRAGGLER_SECONDS):
+                while len(self._serving()) < len(self._lanes):
+                    await self._change()
 
-    def submit(self, request: rpc.TrackRequest) -> asyncio.Future[rpc.TrackResponse]:
+    def submit(self, request: rpc.TrackRequest) -> Answer:
         """Queues the request at once, so those for one tracker are served in the order of submission."""
-        lane = self._lanes[zlib.crc32(wire.addressee(request).encode()) % len(self._lanes)]
-        return lane.submit(request.SerializeToString())
+        return self._queues.add(wire.addressee(request), request.SerializeToString())
+
+    def vitals(self) -> Vitals:
+        serving = self._serving()
+        return Vitals(
+            ray_is_up=self._head_silent_seconds < _HEAD_DOWN_SECONDS,
+            store_is_up=self._store_is_up,
+            actors=len(serving),
+            actors_lost=self._actors_lost,
+            loaded_trackers=sum(lane.loaded_trackers for lane in serving),
+            queued_requests=self._queues.usage.requests,
+            queued_bytes=self._queues.usage.size,
+            deepest_queue=self._queues.deepest,
+        )
 
     async def close(self) -> None:
-        await asyncio.gather(*(lane.actor.close.remote() for lane in self._lanes), return_exceptions=True)
+        """Has the trackers snapshotted. The actors go on for as long as another gateway uses them."""
+        self._is_closing = True
+        self._should_refresh.set()
+        unloading = [asyncio.ensure_future(lane.actor.unload_all.remote()) for lane in self._serving()]
+        # The follower is not cancelled, as Ray must not shut down under a call in its thread.
+        ending = asyncio.gather(self._follower, *unloading, return_exceptions=True)
+        await asyncio.wait([ending], timeout=_CLOSING_SECONDS)
+        for chore in self._chores:
+            chore.cancel()
+        for lane in self._lanes.values():
+            lane.close()
+
+    def _serving(self) -> list[Lane]:
+        return [lane for lane in self._lanes.values() if lane.has_started]
+
+    async def _change(self) -> None:
+        self._has_changed.clear()
+        await self._has_changed.wait()
+
+    def _lane_changed(self, lane: Lane) -> None:
+        """A failed actor's trackers go to the others at once, and come back when its successor is ready."""
+        if lane.failure:
+            self._retire(lane, lane.failure)
+        else:
+            log.info("actor serving", actor=lane.name)
+            self._failed_starts.pop(lane.name, None)
+        self._queues.place_on(serving.name for serving in self._serving())
+        self._has_changed.set()
+
+    def _retire(self, lane: Lane, cause: str) -> None:
+        del self._lanes[lane.name]
+        self._failed.append(lane)
+        self._should_refresh.set()
+        if lane.has_started:
+            log.warning("actor lost", actor=lane.name, cause=cause)
+            self._actors_lost += 1
+            return
+        log.error("actor did not start", actor=lane.name, cause=cause)
+        self._start_failure = cause
+        self._failed_starts[lane.name] += 1
+        pause = min(self._failed_starts[lane.name] ** 2, _LONGEST_RESTART_PAUSE)
+        self._restart_times[lane.name] = time.monotonic() + pause
+
+    async def _follow_cluster(self) -> None:
+        was_empty = False
+        while not self._is_closing:
+            self._should_refresh.clear()
+            try:
+                await self._refresh()
+                self._head_silent_seconds = 0
+            except NodeLost:
+                runtime.abandon("this gateway's Ray node has been declared dead")
+            except Exception as error:
+                log.warning("cannot follow the Ray cluster", cause=str(error)[:300])
+            is_empty = not self._lanes and not self._restart_times
+            if is_empty and not was_empty:
+                log.warning("there is no actor: waiting for a Ray node with cores")
+            was_empty = is_empty
+            await self._should_refresh.wait()
+
+    async def _refresh(self) -> None:
+        while self._failed:
+            # It may only be frozen, or cut off from this gateway. Once it is dead, all gateways agree.
+            await asyncio.to_thread(ray.kill, self._failed.pop().actor)
+        now = time.monotonic()
+        self._restart_times = {name: due for name, due in self._restart_times.items() if due > now}
+        handles = await asyncio.to_thread(self._roster.refresh, {*self._lanes, *self._restart_times})
+        for name, actor in handles.items():
+            self._lanes[name] = Lane(name, actor, self._queues, self._lane_changed)
+
+    async def _tick(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            self._should_refresh.set()
+            self._queues.expire(_LONGEST_WAIT_SECONDS)
+            for lane in list(self._lanes.values()):
+                lane.tick()
+            self._head_silent_seconds += 1
+            if self._head_silent_seconds > _HEAD_LOST_SECONDS:
+                runtime.abandon(f"the Ray head has not answered for {_HEAD_LOST_SECONDS} s")
+
+    async def _probe_store(self, url: str) -> None:
+        store = Store(url, _STORE_PROBE_SECONDS)
+        while True:
+            try:
+                await asyncio.to_thread(store.check)
+            except DmoError as error:
+                if self._store_is_up:
+                    log.error("the store is down", cause=str(error))
+                self._store_is_up = False
+            else:
+                if not self._store_is_up:
+                    log.info("the store is back")
+                self._store_is_up = True
+            await asyncio.sleep(1)

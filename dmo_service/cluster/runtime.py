@@ -7,10 +7,13 @@ import logging
 import os
 import secrets
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
+import structlog
+
+from dmo_service.cluster import scratch
 from dmo_service.config import CannotStart
 
 NAMESPACE = "dmo"
@@ -21,6 +24,8 @@ _ALWAYS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # Under `uv run`, Ray would upload the current folder and start its workers in that copy.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    # After a shutdown, a late call would start a new Ray with its defaults.
+    "RAY_ENABLE_AUTO_CONNECT": "0",
     **SINGLE_THREADED,
 }
 _EMBEDDED = {
@@ -42,8 +47,7 @@ _OBJECT_STORE_BYTES = 256 * 2**20
 @contextmanager
 def running(address: str | None = None, cpus: int | None = None) -> Iterator[None]:
     """Connects to the cluster at `address`, or starts one of `cpus` cores that ends with the block."""
-    # Ray's sockets live in this folder, and their paths must be short.
-    with tempfile.TemporaryDirectory(prefix="dmo-", dir="/tmp", ignore_cleanup_errors=True) as folder:
+    with scratch.folder() as folder:
         if address is None:
             isolate(folder)
         os.environ.update(_ALWAYS)
@@ -57,6 +61,15 @@ def running(address: str | None = None, cpus: int | None = None) -> Iterator[Non
             yield
         finally:
             ray.shutdown(wait_for_processes=True)
+
+
+def abandon(cause: str) -> NoReturn:
+    """Ends the process at once, for its supervisor to start again. All that it acknowledged is stored.
+
+    A process cannot join Ray anew once its cluster has gone, and Ray's shutdown would wait for the head.
+    """
+    structlog.get_logger().critical("Ray is lost: exiting, to be restarted", cause=cause)
+    os._exit(1)
 
 
 def isolate(folder: str) -> None:

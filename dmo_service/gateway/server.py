@@ -7,14 +7,12 @@ from contextlib import ExitStack
 
 import structlog
 
-from dmo_client.errors import Unavailable
 from dmo_service.cluster import runtime
-from dmo_service.config import CannotStart, ServerConfig
+from dmo_service.cluster.startup import prepare_store
+from dmo_service.config import ServerConfig
 from dmo_service.gateway.dispatcher import Dispatcher
 from dmo_service.gateway.listeners import GRACE_SECONDS, Listeners
 from dmo_service.hosted import registration
-from dmo_service.store.database import sqlite_url
-from dmo_service.store.store import Store
 
 log = structlog.get_logger()
 
@@ -24,7 +22,7 @@ async def serve(config: ServerConfig, announce: Callable[[str, str], None]) -> N
     problems = registration.registered(config.problems)
     listeners = Listeners(config)
     dispatcher = listeners.dispatcher
-    store_url = _prepare_store(config)
+    store_url = prepare_store(config.store, config.data)
     _stop_on_signals(dispatcher)
     with ExitStack() as stack:
         # Listening starts first: requests that come while Ray starts wait for it.
@@ -47,22 +45,6 @@ async def serve(config: ServerConfig, announce: Callable[[str, str], None]) -> N
             log.info("stopping")
             await refiner.close()
         await asyncio.wait_for(pool.close(), GRACE_SECONDS)
-
-
-def _prepare_store(config: ServerConfig) -> str:
-    url = config.store or sqlite_url(config.data)
-    store = Store(url)
-    try:
-        if not config.store:
-            config.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        store.prepare()
-    except (OSError, Unavailable) as error:
-        raise CannotStart(
-            f"cannot keep data in {'--store' if config.store else config.data}: {error}"
-        ) from error
-    finally:
-        store.close()
-    return url
 
 
 def _stop_on_signals(dispatcher: Dispatcher) -> None:

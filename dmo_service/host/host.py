@@ -1,5 +1,7 @@
 """Serves requests for many trackers, and answers none before its effect is stored."""
 
+import math
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +12,7 @@ from dmo_client.errors import DataLoss, DmoError, InvalidArgument, Unavailable
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.host import catalogue, reads
 from dmo_service.host.loaded import LoadedTracker
+from dmo_service.host.residents import MEMORY_BYTES, Residents
 from dmo_service.store.store import Store
 
 _CATALOGUE: dict[str, Callable[[Store, Any], Any]] = {
@@ -26,6 +29,8 @@ _READS: dict[str, Callable[[LoadedTracker, Any], Any]] = {
 }
 # These look into the store, so whatever came before them must be in it.
 _READ_THE_STORE = {*_CATALOGUE, "list_fronts", "watch_fronts"}
+# A host that takes longer than this may have been frozen and replaced, so it does not take a tracker back.
+_SECOND_TRY_SECONDS = 5.0
 
 log = structlog.get_logger()
 
@@ -33,94 +38,101 @@ log = structlog.get_logger()
 class Host:
     """For one thread at a time."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, memory_bytes: int = MEMORY_BYTES) -> None:
         self._store = store
-        self._loaded: dict[str, LoadedTracker] = {}
-        self._responses: list[rpc.TrackResponse] = []
-        # For each tracker, the places of the responses that hold only if the next commit succeeds.
-        self._unconfirmed: dict[str, list[int]] = {}
+        self.loaded = Residents(store, memory_bytes)
+        self._begin([])
 
-    def handle(self, requests: Sequence[rpc.TrackRequest]) -> list[rpc.TrackResponse]:
-        """Serves the requests in order, in as few transactions as it can."""
-        self._responses = []
+    def handle(
+        self, requests: Sequence[rpc.TrackRequest], seconds: float = math.inf, reply_bytes: float = math.inf
+    ) -> list[rpc.TrackResponse]:
+        """Serves the requests in order, in as few transactions as it can.
+
+        Once `seconds` or `reply_bytes` are spent it stops, and the requests with no response are untouched.
+        """
+        self._begin(requests)
         try:
-            for request in requests:
-                self._serve(request)
+            for place in range(len(requests)):
+                self._serve(place)
+                if place + 1 < len(requests):
+                    reply_bytes -= self._responses[place].ByteSize()
+                    if reply_bytes <= 0 or time.monotonic() - self._started >= seconds:
+                        break
             self._commit()
+            self.loaded.unload_excess()
+            return list(self._responses.values())
         except BaseException:
             # An interrupt, in a notebook say, may have left a tracker half changed.
-            self._loaded.clear()
-            self._unconfirmed.clear()
+            self.loaded.forget_all()
             raise
-        return self._responses
+        finally:
+            self._begin([])
 
     def close(self) -> None:
         """Snapshots every tracker, so that the next start, perhaps of another release, replays nothing."""
-        for name, tracker in self._loaded.items():
-            tracker.take_snapshot()
-            self._unconfirmed[name] = []
-        self._commit()
-        self._loaded.clear()
+        self.loaded.unload_all()
         self._store.close()
 
-    def _serve(self, request: rpc.TrackRequest) -> None:
-        operation = request.WhichOneof("operation")
+    def _begin(self, requests: Sequence[rpc.TrackRequest]) -> None:
+        self._requests, self._started = requests, time.monotonic()
+        self._responses: dict[int, rpc.TrackResponse] = {}
+        # For each tracker, the places of the responses that hold only if the next commit succeeds.
+        self._unconfirmed: dict[str, list[int]] = {}
+        self._tried_again: set[str] = set()
+
+    def _serve(self, place: int) -> None:
+        request = self._requests[place]
+        operation, name = request.WhichOneof("operation"), wire.addressee(request)
         if operation in _READ_THE_STORE:
             self._commit()
         try:
-            self._responses.append(self._answer(operation, request))
+            self._responses[place] = self._answer(operation, place)
+        except DataLoss as error:
+            log.error("stored state is damaged", tracker=name, fault=str(error))
+            self._responses[place] = wire.error_response(DataLoss(f"{name}: {error}"))
         except DmoError as error:
-            self._responses.append(wire.error_response(error))
+            self._responses[place] = wire.error_response(error)
         except Exception as error:
-            name = wire.addressee(request)
             log.exception("request failed", operation=operation, tracker=name)
-            self._responses.append(wire.error_response(DmoError(f"{operation} failed: {error!r}")))
+            self._responses[place] = wire.error_response(DmoError(f"{operation} failed: {error!r}"))
             # Keep what came before this request, and load the tracker afresh without it.
             self._commit()
-            self._loaded.pop(name, None)
+            self.loaded.forget(name)
 
-    def _answer(self, operation: str | None, request: rpc.TrackRequest) -> rpc.TrackResponse:
+    def _answer(self, operation: str | None, place: int) -> rpc.TrackResponse:
         if operation is None:
             raise InvalidArgument("operation: missing")
+        request = self._requests[place]
         message = getattr(request, operation)
         if operation in _CATALOGUE:
             if operation == "delete_tracker":
-                self._loaded.pop(message.name, None)
+                self.loaded.forget(message.name)
             return rpc.TrackResponse(**{operation: _CATALOGUE[operation](self._store, message)})
-        tracker = self._loaded.get(message.name) or self._load(message.name)
+        tracker = self.loaded.use(message.name)
         # Even a refusal holds only if this host still owns the tracker.
-        self._unconfirmed.setdefault(message.name, []).append(len(self._responses))
+        self._unconfirmed.setdefault(message.name, []).append(place)
         if operation in _READS:
             return rpc.TrackResponse(**{operation: _READS[operation](tracker, message)})
         return tracker.mutate(operation, request)
 
-    def _load(self, resource: str) -> LoadedTracker:
-        name = wire.tracker_name(resource)
-        acquired = self._store.acquire(name)
-        if acquired is None:
-            raise catalogue.not_found(name)
-        try:
-            self._loaded[resource] = LoadedTracker(self._store, acquired)
-        except Exception as error:
-            log.exception("tracker cannot be loaded", tracker=name)
-            raise DataLoss(f"tracker {name!r} cannot be loaded: {error}") from error
-        return self._loaded[resource]
-
     def _commit(self) -> None:
-        if not self._unconfirmed:
+        while self._unconfirmed:
+            unconfirmed, self._unconfirmed = self._unconfirmed, {}
+            try:
+                moved = self.loaded.commit(unconfirmed)
+            except Unavailable as error:
+                for places in unconfirmed.values():
+                    self._responses.update(dict.fromkeys(places, wire.error_response(error)))
+                return
+            for name in moved:
+                self._try_again(name, unconfirmed[name])
+
+    def _try_again(self, name: str, places: list[int]) -> None:
+        """Another host has had the tracker since this one loaded it, so nothing of these was stored."""
+        if name in self._tried_again or time.monotonic() - self._started > _SECOND_TRY_SECONDS:
+            moved = wire.error_response(Unavailable(f"{name} has moved to another actor"))
+            self._responses.update(dict.fromkeys(places, moved))
             return
-        unconfirmed, self._unconfirmed = self._unconfirmed, {}
-        writes = {name: self._loaded[name].take_writes() for name in unconfirmed}
-        try:
-            lost = self._store.commit(list(writes.values()))
-            failures = {
-                name: Unavailable(f"{name} has moved to another actor")
-                for name in writes
-                if writes[name].uid in lost
-            }
-        except Unavailable as error:
-            failures = dict.fromkeys(writes, error)
-        for name, failure in failures.items():
-            del self._loaded[name]
-            for place in unconfirmed[name]:
-                self._responses[place] = wire.error_response(failure)
+        self._tried_again.add(name)
+        for place in places:
+            self._serve(place)

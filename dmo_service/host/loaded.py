@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from dmo_client import limits, wire
-from dmo_client.errors import InvalidArgument, NotFound, Unavailable
+from dmo_client.errors import FailedPrecondition, InvalidArgument, NotFound
 from dmo_client.problem import check_name
 from dmo_client.v1 import resources_pb2 as pb
 from dmo_client.v1 import service_pb2 as rpc
@@ -17,6 +17,8 @@ from dmo_service.store.store import Store
 _REPLAY_SECONDS, _REPLAY_ENTRIES = 0.3, 128
 # Event ids are small, so a short history need not shorten the feed that can be replayed.
 _LEAST_EVENTS_KEPT = 10_000
+# Beside what its snapshot holds, a tracker takes about this much, and this many copies of its population.
+_FIXED_BYTES, _POPULATIONS_NOT_SAVED = 200_000, 16
 
 
 class LoadedTracker:
@@ -25,26 +27,29 @@ class LoadedTracker:
     def __init__(self, store: Store, acquired: Acquired) -> None:
         self.store = store
         self.uid = acquired.description.uid
-        self.writes = Writes(self.uid, acquired.epoch)
+        self.writes = Writes(self.uid, acquired.epoch, acquired.revision)
         self.definition = pb.Tracker.FromString(acquired.description.definition)
-        problem = wire.problem_from_wire(self.definition.problem)
-        self.engine = Tracker(problem, definition.engine_settings(self.definition.settings))
-        self.revision = 0
+        self.revision = self._snapshot_revision = 0
         self.environment = pb.Environment()
         self._retries = retries.RetryWindow(acquired.revisions_by_request_id)
         self._front: pb.Front | None = None
-        self._replay_seconds = 0.0
-        if acquired.snapshot:
-            state = snapshot.decode(acquired.snapshot.snapshot)
-            self.engine.restore(state["engine"])
-            self.revision = acquired.snapshot.revision
-            self._describe_environment(state["event_id"])
-        self._snapshot_revision = self.revision
-        for entry in acquired.entries_after_snapshot:
-            self._replay(entry)
+        self._replay_seconds, self._snapshot_bytes = 0.0, 0
+        try:
+            self._resume(acquired)
+        except Exception as error:
+            # Not DATA_LOSS, which invites deleting it: the checksums held, so another release can read it.
+            raise FailedPrecondition(
+                f"{self.definition.name} is intact, but this installation cannot load it: {error!r}"
+            ) from error
+
+    @property
+    def size(self) -> int:
+        """An estimate of the memory it takes, in bytes."""
+        population_bytes = 8 * self.engine.setup.population * self._columns
+        return _FIXED_BYTES + _POPULATIONS_NOT_SAVED * population_bytes + self._snapshot_bytes
 
     def take_writes(self) -> Writes:
-        writes, self.writes = self.writes, Writes(self.uid, self.writes.epoch)
+        writes, self.writes = self.writes, Writes(self.uid, self.writes.epoch, self.writes.revision)
         return writes
 
     def header(self) -> rpc.Header:
@@ -70,26 +75,48 @@ class LoadedTracker:
             self.revision, guard.request_id, request.SerializeToString(), response.SerializeToString()
         )
         status = messages.status(self.engine, self.revision).SerializeToString()
-        if (
+        is_snapshot_due = (
             self._replay_seconds > _REPLAY_SECONDS
             or self.revision - self._snapshot_revision >= _REPLAY_ENTRIES
-        ):
-            self.take_snapshot()
+        )
+        saved = self._saved() if is_snapshot_due else None
         # Last, and all together, so that a request that fails leaves nothing behind to be stored.
         self._record(request, before)
         self._retries.add(guard.request_id, self.revision)
         self.writes.log.append(entry)
         self.writes.status = status
+        if saved:
+            self._write_snapshot(saved)
         return response
 
-    def take_snapshot(self) -> None:
+    def take_snapshot(self) -> bool:
+        """Returns False if the last one is still current."""
         if self.revision == self._snapshot_revision:
-            return
-        encoded = snapshot.encode({"engine": self.engine.save(), "event_id": self.environment.event_id})
+            return False
         self.writes.status = messages.status(self.engine, self.revision).SerializeToString()
-        self.writes.snapshot = Snapshot(self.revision, encoded)
+        self._write_snapshot(self._saved())
+        return True
+
+    def _saved(self) -> bytes:
+        return snapshot.encode({"engine": self.engine.save(), "event_id": self.environment.event_id})
+
+    def _write_snapshot(self, saved: bytes) -> None:
+        self.writes.snapshot = Snapshot(self.revision, saved)
         self.writes.oldest_revision = self.revision - limits.RETRY_WINDOW + 1
-        self._snapshot_revision, self._replay_seconds = self.revision, 0.0
+        self._snapshot_revision, self._snapshot_bytes, self._replay_seconds = self.revision, len(saved), 0.0
+
+    def _resume(self, acquired: Acquired) -> None:
+        problem = wire.problem_from_wire(self.definition.problem)
+        self.engine = Tracker(problem, definition.engine_settings(self.definition.settings))
+        self._columns = len(problem.column_names)
+        if acquired.snapshot:
+            self.revision, saved = acquired.snapshot
+            state = snapshot.decode(saved)
+            self.engine.restore(state["engine"])
+            self._describe_environment(state["event_id"])
+            self._snapshot_revision, self._snapshot_bytes = self.revision, len(saved)
+        for entry in acquired.entries_after_snapshot:
+            self._replay(entry)
 
     def _apply(self, operation: str, request: rpc.TrackRequest) -> rpc.TrackResponse:
         started = time.thread_time()
@@ -133,14 +160,15 @@ class LoadedTracker:
             writes.oldest_event = self.environment.number - max(settings.retention, _LEAST_EVENTS_KEPT)
 
     def _replay(self, entry: LogEntry) -> None:
-        if entry.revision != self.revision + 1:
-            raise ValueError(f"its log goes from revision {self.revision} to {entry.revision}")
         request = rpc.TrackRequest.FromString(entry.request)
         operation = str(request.WhichOneof("operation"))
-        self._apply(operation, request)
+        replayed = getattr(self._apply(operation, request), operation)
         self.engine.finished = None
         answered = getattr(rpc.TrackResponse.FromString(entry.response), operation)
         if hasattr(answered, "batch"):
+            # Another build may propose other points, but it must agree on what happened.
+            if _course(replayed.batch) != _course(answered.batch):
+                raise ValueError(f"replaying revision {entry.revision} has another outcome")
             self.engine.adopt(wire.read_matrix(answered.batch.x, "x"))
 
     def _describe_environment(self, event_id: str) -> None:
@@ -151,8 +179,6 @@ class LoadedTracker:
     def _first_answer(self, request: rpc.TrackRequest, revision: int) -> rpc.TrackResponse:
         unwritten = (entry for entry in self.writes.log if entry.revision == revision)
         entry = next(unwritten, None) or self.store.log_entry(self.uid, revision)
-        if entry is None:
-            raise Unavailable(f"{self.definition.name} has moved to another actor")
         if retries.content(rpc.TrackRequest.FromString(entry.request)) != retries.content(request):
             raise InvalidArgument(f"guard.request_id: {entry.request_id!r} was used for a different request")
         return rpc.TrackResponse.FromString(entry.response)
@@ -171,3 +197,7 @@ class LoadedTracker:
             environment = pb.Environment(number=number, event_id=event_id, context=change.context)
         messages.write_batch(response.change.batch, batch, environment)
         return response
+
+
+def _course(batch: pb.Batch) -> tuple[int, int, int]:
+    return batch.id, batch.environment.number, len(batch.x.values)

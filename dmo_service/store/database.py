@@ -1,33 +1,96 @@
-"""Connecting to the database."""
+"""Connecting to the database. Everything that differs between SQLite and PostgreSQL is here."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, Engine, StaticPool, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from dmo_client.errors import InvalidArgument, Unavailable
 
 IN_MEMORY = "sqlite://"
-_LOCK_TIMEOUT_SECONDS = 20
+
+_SQLITE_PRAGMAS = (
+    "journal_mode = WAL",
+    # What was acknowledged also survives a power cut.
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    # One huge transaction must not leave a huge write-ahead log behind.
+    f"journal_size_limit = {16 * 2**20}",
+)
+_ADVISORY_LOCK = int.from_bytes(b"dmo")
 
 
 def sqlite_url(folder: Path) -> str:
     return URL.create("sqlite", database=str(folder.resolve() / "dmo.sqlite3")).render_as_string()
 
 
+def parse(url: str) -> URL:
+    """Its errors quote nothing of the URL: in a malformed one, any part may be a piece of the password."""
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed and parsed.drivername == "sqlite":
+        return parsed
+    if parsed and parsed.drivername in ("postgres", "postgresql") and url.count("@") <= 1:
+        return parsed.set(drivername="postgresql+psycopg")
+    raise InvalidArgument(
+        "the store's URL must look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
+        "with any @ in the user or the password written as %40"
+    )
+
+
 def is_sqlite(url: str) -> bool:
-    return make_url(url).get_backend_name() == "sqlite"
+    return parse(url).drivername == "sqlite"
 
 
-def connect(url: str) -> Engine:
+def describe(url: str) -> str:
+    """Says where the store is, with nothing secret."""
+    parsed = parse(url)
+    if is_sqlite(url):
+        return str(parsed.database)
+    return str(URL.create("postgresql", host=parsed.host, port=parsed.port, database=parsed.database))
+
+
+def connect(url: str, patience: float) -> Engine:
+    """No statement waits much longer than `patience` seconds, for a lock or for an answer."""
     if not is_sqlite(url):
-        return create_engine(url, pool_pre_ping=True)
+        from dmo_service.store import postgresql  # its driver is slow to import
+
+        return postgresql.connect(parse(url), patience)
     engine = create_engine(
-        url, poolclass=StaticPool, connect_args={"timeout": _LOCK_TIMEOUT_SECONDS, "check_same_thread": False}
+        url, poolclass=StaticPool, connect_args={"timeout": patience, "check_same_thread": False}
     )
     event.listen(engine, "connect", _configure_sqlite)
     return engine
 
 
+@contextmanager
+def transaction(engine: Engine) -> Iterator[Connection]:
+    """Raises `Unavailable` for any failure of the database. The transaction may still have been committed."""
+    try:
+        with engine.begin() as connection:
+            yield connection
+    except DBAPIError as error:
+        # A new connection may reach a server that works, after a failover to a replica, say.
+        if engine.dialect.name != "sqlite":
+            engine.dispose()
+        # Later lines, and SQLAlchemy's own message, can quote whole rows.
+        cause = str(error.orig).partition("\n")[0]
+        raise Unavailable(f"the store cannot be used: {cause}") from None
+
+
+def take_turn(connection: Connection) -> None:
+    """As a transaction's first statement, waits until no other that did the same is still open."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+
+
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    # FULL: what was acknowledged also survives a power cut.
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+    for pragma in _SQLITE_PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")

@@ -11,6 +11,14 @@ class Description(NamedTuple):
     status: bytes
 
 
+class Damaged(NamedTuple):
+    """A tracker that cannot be described."""
+
+    name: str
+    uid: str
+    fault: str
+
+
 class LogEntry(NamedTuple):
     revision: int
     request_id: str
@@ -29,6 +37,7 @@ class Acquired:
 
     description: Description
     epoch: int
+    revision: int
     snapshot: Snapshot | None
     entries_after_snapshot: list[LogEntry]
     revisions_by_request_id: dict[str, int]
@@ -41,6 +50,8 @@ class Writes:
 
     uid: str
     epoch: int
+    stored_revision: int
+    """Checked with the epoch: a database that was restored or has failed over may have gone back in time."""
     status: bytes | None = None
     definition: bytes | None = None
     snapshot: Snapshot | None = None
@@ -51,3 +62,8 @@ class Writes:
     oldest_revision: int = 0
     oldest_front: int = 0
     oldest_event: int = 0
+
+    @property
+    def revision(self) -> int:
+        """The tracker's, once these are stored."""
+        return self.stored_revision + len(self.log)

@@ -1,4 +1,4 @@
-"""The tables."""
+"""The tables, as the last migration leaves them."""
 
 from sqlalchemy import BigInteger, Column, ForeignKey, Index, LargeBinary, MetaData, String, Table
 
@@ -14,9 +14,11 @@ trackers = Table(
     "trackers",
     metadata,
     Column("uid", String, primary_key=True),
-    Column("name", String, nullable=False, unique=True),
+    # Ordered by code point in either database.
+    Column("name", String().with_variant(String(collation="C"), "postgresql"), nullable=False, unique=True),
     # Raised by whoever loads the tracker. Only the holder of the latest epoch may serve it.
     Column("epoch", BigInteger, nullable=False),
+    Column("revision", BigInteger, nullable=False),
     Column("status", LargeBinary, nullable=False),
 )
 

@@ -1,102 +1,132 @@
 """Reading and writing trackers."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
-from sqlalchemy.exc import IntegrityError, OperationalError
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
-from dmo_client.errors import Unavailable
-from dmo_service.store import database
-from dmo_service.store.records import Acquired, Description, LogEntry, Snapshot, Writes
-from dmo_service.store.schema import definitions, events, history, log, metadata, snapshots, trackers
+from dmo_client import limits
+from dmo_client.errors import DataLoss, ResourceExhausted
+from dmo_service.store import database, versions
+from dmo_service.store.checksums import seal, unseal
+from dmo_service.store.records import Acquired, Damaged, Description, LogEntry, Snapshot, Writes
+from dmo_service.store.schema import definitions, events, history, log, snapshots, trackers
+from dmo_service.store.writing import write
 
-_DESCRIPTIONS = select(trackers.c.name, trackers.c.uid, definitions.c.definition, trackers.c.status).join(
-    definitions
-)
-_LOG_ENTRIES = select(log.c.revision, log.c.request_id, log.c.request, log.c.response)
+PATIENCE_SECONDS = 10.0
+_MIGRATION_SECONDS = 3600.0
+# A long history is deleted in steps, so that no statement times out or holds SQLite's lock for long.
+_FRONTS_DELETED_AT_ONCE = 2_000
 
-# Built once, as they run with every request.
-_IS_OWNED = (trackers.c.uid == bindparam("owned_uid")) & (trackers.c.epoch == bindparam("owned_epoch"))
-_CHECK_OWNER = select(trackers.c.uid).where(_IS_OWNED)
-_WRITE_STATUS = update(trackers).where(_IS_OWNED)
-_APPEND_LOG, _APPEND_HISTORY, _APPEND_EVENTS = insert(log), insert(history), insert(events)
-_PRUNE_LOG, _PRUNE_HISTORY, _PRUNE_EVENTS = (
-    delete(column.table).where(column.table.c.uid == bindparam("uid"), column < bindparam("oldest"))
-    for column in (log.c.revision, history.c.environment, events.c.environment)
-)
+_DESCRIPTIONS = select(trackers, definitions.c.definition).outerjoin(definitions)
 
 
 class Store:
-    """For one thread at a time. Every method raises `Unavailable` while the database cannot be used."""
+    """For one thread at a time.
 
-    def __init__(self, url: str) -> None:
-        self._engine = database.connect(url)
+    Every method raises `Unavailable` while the database cannot be used, and `DataLoss` if what it reads
+    is damaged.
+    """
+
+    def __init__(self, url: str, patience: float = PATIENCE_SECONDS) -> None:
+        self._url = url
+        self._engine = database.connect(url, patience)
 
     def prepare(self) -> None:
-        """Creates the tables if they are missing."""
+        """Creates or migrates the tables, all or nothing. Several processes may do this at once."""
         with self._transaction() as connection:
-            metadata.create_all(connection)
+            version = versions.stored_version(connection)
+        if version > versions.FORMAT_VERSION:
+            raise versions.wrong_version(version)
+        if version == versions.FORMAT_VERSION:
+            return
+        # Creating is quick, and a database in memory exists only on this connection.
+        engine = database.connect(self._url, _MIGRATION_SECONDS) if version else self._engine
+        with database.transaction(engine) as connection:
+            database.take_turn(connection)
+            versions.migrate(connection, versions.FORMAT_VERSION)
+        if engine is not self._engine:
+            engine.dispose()
+
+    def check(self) -> None:
+        """Raises unless the database answers and has this release's format."""
+        with self._transaction() as connection:
+            versions.require_current(connection)
 
     def close(self) -> None:
         self._engine.dispose()
 
     def create(self, tracker: Description) -> None:
         """Does nothing if the name is taken."""
-        try:
-            with self._transaction() as connection:
-                connection.execute(
-                    insert(trackers).values(
-                        uid=tracker.uid, name=tracker.name, epoch=0, status=tracker.status
-                    )
+        name, uid = tracker.name, tracker.uid
+        with self._transaction() as connection:
+            database.take_turn(connection)
+            versions.require_current(connection)
+            if connection.scalar(select(trackers.c.uid).where(trackers.c.name == name)):
+                return
+            if connection.execute(select(func.count()).select_from(trackers)).scalar_one() >= limits.TRACKERS:
+                raise ResourceExhausted(
+                    f"the store is at its limit of {limits.TRACKERS} trackers: delete some"
                 )
-                connection.execute(insert(definitions).values(uid=tracker.uid, definition=tracker.definition))
-        except IntegrityError:
-            pass
+            status = seal(tracker.status, uid, "status 0")
+            connection.execute(
+                insert(trackers).values(uid=uid, name=name, epoch=0, revision=0, status=status)
+            )
+            definition = seal(tracker.definition, uid, "definition")
+            connection.execute(insert(definitions).values(uid=uid, definition=definition))
 
-    def describe(self, name: str) -> Description | None:
+    def describe(self, name: str) -> Description | Damaged | None:
         with self._transaction() as connection:
             row = connection.execute(_DESCRIPTIONS.where(trackers.c.name == name)).first()
-        return Description(*row) if row else None
+        return _description(row) if row else None
 
-    def describe_after(self, name: str, count: int) -> list[Description]:
+    def describe_after(self, name: str, count: int) -> list[Description | Damaged]:
         query = _DESCRIPTIONS.where(trackers.c.name > name).order_by(trackers.c.name).limit(count)
         with self._transaction() as connection:
-            return [Description(*row) for row in connection.execute(query)]
+            return [_description(row) for row in connection.execute(query)]
 
     def delete(self, uid: str) -> None:
-        with self._transaction() as connection:
-            connection.execute(delete(trackers).where(trackers.c.uid == uid))
+        """If it fails, the oldest part of the history may already have gone."""
+        own = select(history.c.environment).where(history.c.uid == uid).order_by(history.c.environment)
+        while True:
+            with self._transaction() as connection:
+                kept = connection.scalar(own.offset(_FRONTS_DELETED_AT_ONCE).limit(1))
+                if kept is None:
+                    connection.execute(delete(trackers).where(trackers.c.uid == uid))
+                    return
+                connection.execute(delete(history).where(history.c.uid == uid, history.c.environment < kept))
 
     def acquire(self, name: str) -> Acquired | None:
         """Takes the tracker over: from now on its last owner's commits are refused."""
         take = update(trackers).where(trackers.c.name == name).values(epoch=trackers.c.epoch + 1)
         with self._transaction() as connection:
-            taken = connection.execute(take.returning(trackers.c.uid, trackers.c.epoch)).first()
-            if taken is None:
+            uid = connection.scalar(take.returning(trackers.c.uid))
+            if uid is None:
                 return None
-            uid, epoch = taken
-            description = Description(*connection.execute(_DESCRIPTIONS.where(trackers.c.uid == uid)).one())
-            saved = connection.execute(
-                select(snapshots.c.revision, snapshots.c.snapshot).where(snapshots.c.uid == uid)
-            ).first()
-            own_log = _LOG_ENTRIES.where(log.c.uid == uid).order_by(log.c.revision)
-            entries = connection.execute(
-                own_log.where(log.c.revision > (saved.revision if saved else 0))
-            ).all()
+            versions.require_current(connection)
+            tracker = connection.execute(_DESCRIPTIONS.where(trackers.c.uid == uid)).one()
+            saved = connection.execute(select(snapshots).where(snapshots.c.uid == uid)).first()
+            own_log = select(log).where(log.c.uid == uid).order_by(log.c.revision)
+            rows = connection.execute(own_log.where(log.c.revision > (saved.revision if saved else 0))).all()
             ids = connection.execute(own_log.with_only_columns(log.c.request_id, log.c.revision)).all()
-        return Acquired(
-            description,
-            epoch,
-            Snapshot(*saved) if saved else None,
-            [LogEntry(*row) for row in entries],
-            {request_id: revision for request_id, revision in ids if request_id},
-        )
+        description = _description(tracker)
+        if isinstance(description, Damaged):
+            raise DataLoss(description.fault)
+        snapshot = _snapshot(saved) if saved else None
+        entries = [_log_entry(row) for row in rows]
+        first = snapshot.revision + 1 if snapshot else 1
+        if [entry.revision for entry in entries] != list(range(first, tracker.revision + 1)):
+            raise DataLoss(f"the tracker's stored log lacks some of revisions {first} to {tracker.revision}")
+        revisions = {request_id: revision for request_id, revision in ids if request_id}
+        return Acquired(description, tracker.epoch, tracker.revision, snapshot, entries, revisions)
 
-    def log_entry(self, uid: str, revision: int) -> LogEntry | None:
+    def log_entry(self, uid: str, revision: int) -> LogEntry:
         with self._transaction() as connection:
-            row = connection.execute(_LOG_ENTRIES.where(log.c.uid == uid, log.c.revision == revision)).first()
-        return LogEntry(*row) if row else None
+            row = connection.execute(select(log).where(log.c.uid == uid, log.c.revision == revision)).first()
+        if row is None:
+            raise DataLoss(f"the tracker's stored log lacks revision {revision}")
+        return _log_entry(row)
 
     def environment_of_event(self, uid: str, event_id: str) -> int | None:
         query = select(events.c.environment).where(events.c.uid == uid, events.c.event_id == event_id)
@@ -108,59 +138,39 @@ class Store:
             return connection.scalar(select(func.min(history.c.environment)).where(history.c.uid == uid))
 
     def fronts(self, uid: str, environments: range) -> list[bytes]:
+        """Each of those environments must have finished and still be kept."""
         is_wanted = history.c.environment.between(environments.start, environments.stop - 1)
-        query = select(history.c.front).where(history.c.uid == uid, is_wanted).order_by(history.c.environment)
+        query = select(history.c.environment, history.c.front).where(history.c.uid == uid, is_wanted)
         with self._transaction() as connection:
-            return list(connection.scalars(query))
+            stored = {row.environment: row.front for row in connection.execute(query)}
+        return [unseal(stored.get(number), uid, f"front {number}") for number in environments]
 
     def commit(self, all_writes: Sequence[Writes]) -> set[str]:
-        """One transaction. Returns the uids for which nothing was written, as their epoch has passed."""
-        lost = set()
+        """One transaction. Returns the uids for which nothing was written, as they have a new owner."""
         with self._transaction() as connection:
             # One order for everybody, so that two transactions never wait for each other's rows.
-            for writes in sorted(all_writes, key=lambda writes: writes.uid):
-                if not _write(connection, writes):
-                    lost.add(writes.uid)
-        return lost
+            in_order = sorted(all_writes, key=lambda writes: writes.uid)
+            return {writes.uid for writes in in_order if not write(connection, writes)}
 
-    @contextmanager
-    def _transaction(self) -> Iterator[Connection]:
-        try:
-            with self._engine.begin() as connection:
-                yield connection
-        except OperationalError as error:
-            raise Unavailable(f"the store cannot be used: {error.orig}") from error
+    def _transaction(self) -> AbstractContextManager[Connection]:
+        return database.transaction(self._engine)
 
 
-def _write(connection: Connection, writes: Writes) -> bool:
-    uid, owner = writes.uid, {"owned_uid": writes.uid, "owned_epoch": writes.epoch}
-    if writes.status is None:
-        return connection.scalar(_CHECK_OWNER, owner) is not None
-    # This also locks the row, so that nobody can take the tracker over until the transaction ends.
-    if not connection.execute(_WRITE_STATUS, {**owner, "status": writes.status}).rowcount:
-        return False
-    if writes.definition is not None:
-        connection.execute(
-            update(definitions).where(definitions.c.uid == uid), {"definition": writes.definition}
+def _description(row: Row[*tuple[Any, ...]]) -> Description | Damaged:
+    try:
+        definition = unseal(row.definition, row.uid, "definition")
+        return Description(
+            row.name, row.uid, definition, unseal(row.status, row.uid, f"status {row.revision}")
         )
-    if writes.snapshot:
-        connection.execute(delete(snapshots).where(snapshots.c.uid == uid))
-        connection.execute(insert(snapshots), {"uid": uid, **writes.snapshot._asdict()})
-    for append, rows in (
-        (_APPEND_LOG, [entry._asdict() for entry in writes.log]),
-        (
-            _APPEND_HISTORY,
-            [{"environment": number, "front": front} for number, front in writes.fronts.items()],
-        ),
-        (_APPEND_EVENTS, [{"event_id": key, "environment": number} for key, number in writes.events.items()]),
-    ):
-        if rows:
-            connection.execute(append, [{"uid": uid, **row} for row in rows])
-    for prune, oldest in (
-        (_PRUNE_LOG, writes.oldest_revision),
-        (_PRUNE_HISTORY, writes.oldest_front),
-        (_PRUNE_EVENTS, writes.oldest_event),
-    ):
-        if oldest > 0:
-            connection.execute(prune, {"uid": uid, "oldest": oldest})
-    return True
+    except DataLoss as error:
+        return Damaged(row.name, row.uid, str(error))
+
+
+def _snapshot(row: Row[*tuple[Any, ...]]) -> Snapshot:
+    return Snapshot(row.revision, unseal(row.snapshot, row.uid, f"snapshot {row.revision}"))
+
+
+def _log_entry(row: Row[*tuple[Any, ...]]) -> LogEntry:
+    request = unseal(row.request, row.uid, f"request {row.revision}")
+    response = unseal(row.response, row.uid, f"response {row.revision}")
+    return LogEntry(row.revision, row.request_id, request, response)

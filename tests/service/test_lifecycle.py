@@ -72,7 +72,7 @@ def test_the_port_is_already_taken(server, tmp_path):
         [*DMO, "serve", "--port", str(server.port), "--data", tmp_path], capture_output=True, text=True
     )
     assert result.returncode == 1 and "Traceback" not in result.stderr
-    assert f"port {server.port}: Address already in use" in result.stderr
+    assert f"port {server.port} (--port): Address already in use" in result.stderr
 
 
 def test_the_client_and_the_help_load_no_heavy_library():

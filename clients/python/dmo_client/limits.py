@@ -11,6 +11,8 @@ ROWS = 5_000
 """Of a population, a batch or one report."""
 CELLS = 4_000_000
 """Rows x (variables + objectives + constraints) of a population or a batch."""
+TRACKERS = 100_000
+"""In one store."""
 RETENTION = 10_000_000
 MESSAGE_BYTES = 64 * 2**20
 PLAIN_REQUEST_BYTES = 4 * 2**20

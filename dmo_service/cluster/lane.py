@@ -1,0 +1,99 @@
+"""A gateway's traffic with one actor."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+import structlog
+from ray.exceptions import RayActorError, RayError
+
+from dmo_client import wire
+from dmo_client.errors import Unavailable
+from dmo_client.v1 import service_pb2 as rpc
+from dmo_service.cluster.actor import Pulse
+from dmo_service.cluster.queues import Queues
+
+# How many seconds an actor may take to start, to answer a pulse, and to end a turn.
+_START_SECONDS, _PULSE_SECONDS, _TURN_SECONDS = 600, 15, 120
+
+log = structlog.get_logger()
+
+
+class Lane:
+    """Whatever gathers during one call goes with the next, and is committed together."""
+
+    def __init__(self, name: str, actor: Any, queues: Queues, on_change: Callable[["Lane"], None]) -> None:
+        """`on_change` is called when the actor has started, and when it has failed."""
+        self.name, self.actor = name, actor
+        self.has_started = False
+        self.failure: str | None = None
+        self.loaded_trackers = 0
+        self._queues, self._on_change = queues, on_change
+        self._has_work = asyncio.Event()
+        # Counted by `tick` and not read from a clock, so that a gateway that was held up blames nobody.
+        self._silent_seconds = self._turn_seconds = 0
+        self._is_in_turn = False
+        self._tasks = [asyncio.create_task(self._send()), asyncio.create_task(self._take_pulse())]
+
+    def wake(self) -> None:
+        self._has_work.set()
+
+    def tick(self) -> None:
+        """Call it once a second."""
+        self._silent_seconds += 1
+        self._turn_seconds += self._is_in_turn
+        if self._silent_seconds > (_PULSE_SECONDS if self.has_started else _START_SECONDS):
+            self._fail(f"no answer for {self._silent_seconds} s")
+        elif self._turn_seconds > _TURN_SECONDS:
+            self._fail(f"stuck in one request for {self._turn_seconds} s")
+
+    def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    async def _send(self) -> None:
+        while not self.failure:
+            group = self._queues.take(self.name)
+            if not group:
+                self._has_work.clear()
+                await self._has_work.wait()
+                continue
+            self._is_in_turn, self._turn_seconds = True, 0
+            responses = None
+            try:
+                replies = await self.actor.handle.remote([request.payload for request in group])
+                responses = [rpc.TrackResponse.FromString(reply) for reply in replies]
+            except RayActorError as error:
+                self._fail(_cause(error))
+            except Exception:
+                log.exception("call to an actor failed", actor=self.name)
+            finally:
+                self._is_in_turn = False
+                failure = Unavailable("the tracker's actor did not answer")
+                self._queues.settle(group, responses or [wire.error_response(failure)] * len(group))
+
+    async def _take_pulse(self) -> None:
+        while True:
+            try:
+                pulse: Pulse = await self.actor.pulse.remote()
+            except RayError as error:
+                self._fail(_cause(error))
+                return
+            self._silent_seconds, self.loaded_trackers = 0, pulse.loaded_trackers
+            for event in pulse.events:
+                getattr(log, event.pop("level").replace("exception", "error"))(**event, actor=self.name)
+            if not self.has_started:
+                self.has_started = True
+                self._on_change(self)
+            await asyncio.sleep(1)
+
+    def _fail(self, cause: str) -> None:
+        if not self.failure:
+            self.failure = cause
+            self.close()
+            self._on_change(self)
+
+
+def _cause(error: RayError) -> str:
+    """Ray's messages end with the cause, after the actor's details or its traceback."""
+    return str(error).strip().rpartition("\n")[2][:300]
