@@ -14,8 +14,9 @@ from dmo_service.bench.indicators import Indicator
 from dmo_service.bench.run import Protocol
 
 # The original replaces parents after every child. Small batches come close to that at a bearable cost.
-_MOEAD = "moead:batch_size=25,scale_objectives=false,reset_ideal=false"
+_MOEAD = "moead:batch_size=25,scale_objectives=false"
 _NSGA2 = "nsga2:constraints=domination"
+_RMMEDA = "rmmeda:mutated_share=0"
 _METHODS = {
     "KF2": f"{_MOEAD}+kalman:order=2,scoring=false",
     "KF2-SC": f"{_MOEAD}+kalman:order=2",
@@ -23,7 +24,7 @@ _METHODS = {
     "MOEA/D-KF": f"{_MOEAD}+kalman",
     "MOEA/D-SVR": f"{_MOEAD}+svr",
     "RND": f"{_MOEAD}+random",
-    "PPS": "rmmeda+pps",
+    "PPS": f"{_RMMEDA}+pps",
     "DNSGA-II-A": f"{_NSGA2}+random",
     "DNSGA-II-B": f"{_NSGA2}+hypermutation",
     "CMOEA/D-RND": f"{_MOEAD}+random",
@@ -33,10 +34,10 @@ _METHODS = {
     # The ISVM paper's plain optimizers start afresh at each change.
     "NSGA-II": "nsga2+random:share=1",
     "MOPSO": "mopso+random:share=1",
-    "RM-MEDA": "rmmeda+random:share=1",
+    "RM-MEDA": f"{_RMMEDA}+random:share=1",
     "ISVM-NSGA-II": "nsga2+isvm",
     "ISVM-MOPSO": "mopso+isvm",
-    "ISVM-RM-MEDA": "rmmeda+isvm",
+    "ISVM-RM-MEDA": f"{_RMMEDA}+isvm",
     "SVM-NSGA-II": "nsga2+isvm:window=1",
 }
 

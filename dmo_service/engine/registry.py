@@ -68,14 +68,21 @@ OPTIMIZERS: Registry[Optimizer[Any]] = Registry(
     {
         "auto": "AutoOptimizer",
         "moead": "MoeadOptimizer",
+        "mopso": "MopsoOptimizer",
+        "nsga2": "Nsga2Optimizer",
+        "rmmeda": "RmmedaOptimizer",
     },
 )
 PREDICTORS: Registry[Predictor[Any]] = Registry(
     "predictor",
     {
         "auto": "AutoPredictor",
+        "hypermutation": "HypermutationPredictor",
+        "isvm": "IsvmPredictor",
         "kalman": "KalmanPredictor",
         "keep": "KeepPredictor",
+        "pps": "PpsPredictor",
         "random": "RandomPredictor",
+        "svr": "SvrPredictor",
     },
 )

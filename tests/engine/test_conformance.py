@@ -143,7 +143,7 @@ def test_hostile_results_and_bounds(methods):
             batch = tracker.tell(batch.id, *results, rows=rows)
         assert_valid(tracker.front().x, case.problem, bounds)
     tracker.change(case.context(42), dict.fromkeys(everything_pinned))
-    follow(tracker, case, [43], batches=10)
+    follow(tracker, case, [43], batches=50)  # by now the population may have shrunk to one point
     assert len(tracker.front().x) >= 3
 
 
