@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import moocore
 import numpy as np
 
 from dmo_service.engine.arrays import Matrix
@@ -55,6 +54,4 @@ class Archive(Stateful):
         points = Points.join(self._parts)
         if not len(points):
             return points
-        rows = np.flatnonzero(moocore.is_nondominated(points.objectives))
-        objectives = np.clip(points.objectives[rows], -_LARGEST_COMPARABLE, _LARGEST_COMPARABLE)
-        return points[rows[thin(objectives, count)]]
+        return points[thin(points.objectives.clip(-_LARGEST_COMPARABLE, _LARGEST_COMPARABLE), count)]

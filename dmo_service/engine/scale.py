@@ -9,12 +9,13 @@ from dmo_service.engine.arrays import Matrix, Vector
 def objective_span(objectives: Matrix) -> Vector:
     """The extent of the non-dominated points in each objective; never 0.
 
-    Where they all agree it is the extent of all points, and where those agree too any value will do.
+    Where they all agree it is the extent of all points, and where those agree too their size.
     """
     span = np.ptp(objectives[moocore.is_nondominated(objectives)], axis=0)
     if span.all():
         return span
     span = np.where(span > 0, span, np.ptp(objectives, axis=0))
+    span = np.where(span > 0, span, np.abs(objectives[0]))
     return np.where(span > 0, span, 1.0)
 
 
