@@ -22,6 +22,8 @@ lint: $(INSTALLED)
 
 stubs: $(INSTALLED)
 	$(BIN)/python scripts/generate_stubs.py
+	cd clients/typescript && npm install
+	$(BIN)/python clients/typescript/generate.py
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,14 +1,17 @@
 """What runs in a Ray worker: the operator's `evaluate`, with its failures turned into failed rows."""
 
+import faulthandler
 import time
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dmo_client import Problem, arguments
 from dmo_client.wire import Array
 from dmo_service.hosted import registration
+
+_STANDARD_ERROR = 2
 
 
 class Evaluated(NamedTuple):
@@ -35,14 +38,23 @@ def _evaluate_or_split(
     """Halves a batch that raises, so that one bad point costs only its own row."""
     problem = hosted.problem
     try:
-        # Copies, as `evaluate` may write to its arguments.
-        objectives, constraints = arguments.split_results(hosted.evaluate(x.copy(), dict(context)))
+        objectives, constraints = arguments.split_results(_call_or_die(hosted, x, context))
         columns = [arguments.matrix("objectives", objectives, len(x), len(problem.objectives))]
         if problem.constraints:
             columns.append(arguments.matrix("constraints", constraints, len(x), len(problem.constraints)))
         return np.hstack(columns), None
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if len(x) == 1:
             return failed_rows(problem, 1), f"{type(error).__name__}: {error}"
     halves = [_evaluate_or_split(hosted, half, context) for half in np.array_split(x, 2)]
     return np.vstack([values for values, _ in halves]), halves[0][1] or halves[1][1]
+
+
+def _call_or_die(hosted: registration.HostedProblem, x: Array, context: Mapping[str, float]) -> Any:
+    """Timed here, so that starting the worker does not count. The watchdog also ends a hang in C code."""
+    faulthandler.dump_traceback_later(hosted.timeout, exit=True, file=_STANDARD_ERROR)
+    try:
+        # Copies, as `evaluate` may write to its arguments.
+        return hosted.evaluate(x.copy(), dict(context))
+    finally:
+        faulthandler.cancel_dump_traceback_later()

@@ -20,6 +20,8 @@ _ROUND_SECONDS = 0.5
 # Less work than this is not worth a task of its own.
 _LEAST_TASK_SECONDS = 0.01
 _INTERRUPT_SECONDS = 2.0
+# A worker ends its own hangs. This much more is for starting it and importing the problem.
+_START_SECONDS = 120.0
 
 _EVALUATE = ray.remote(evaluation.evaluate).options(num_cpus=1, max_retries=0)
 
@@ -27,7 +29,7 @@ log = structlog.get_logger()
 
 
 class Workers:
-    """Runs at most one task per core, so that none spends its timeout in a queue."""
+    """Runs at most one task per core, so that work which a change makes useless never queues in Ray."""
 
     def __init__(self) -> None:
         self.cores = 1
@@ -44,14 +46,14 @@ class Workers:
     async def run(
         self, hosted: HostedProblem, x: Array, context: Mapping[str, float]
     ) -> evaluation.Evaluated:
-        """Raises TimeoutError if the task hangs, and RayError if its process dies."""
+        """Raises RayError if the worker hangs or dies, and TimeoutError if it is never heard of again."""
         async with self._freed:
             await self._freed.wait_for(lambda: self._running < self.cores)
             self._running += 1
         task = _EVALUATE.remote(hosted.source, x, context)
         result = asyncio.wrap_future(task.future())
         try:
-            return await asyncio.wait_for(asyncio.shield(result), hosted.timeout)
+            return await asyncio.wait_for(asyncio.shield(result), hosted.timeout + _START_SECONDS)
         finally:
             ending = asyncio.create_task(self._end(task, result))
             self._endings.add(ending)
@@ -97,7 +99,7 @@ class Evaluator:
         try:
             result = await self._workers.run(self.hosted, x, context)
         except (TimeoutError, RayError) as error:
-            cause = "hung" if isinstance(error, TimeoutError) else f"died: {error}"
+            cause = f"the worker died, or took over {self.hosted.timeout:g} s ({type(error).__name__})"
             self._log.warning("evaluation failed", rows=len(x), cause=cause)
             self._most_rows_per_task = max(1.0, len(x) / 4)
             return evaluation.failed_rows(self.hosted.problem, len(x))
