@@ -14,7 +14,7 @@ from dmo_service.bench.indicators import Indicator
 from dmo_service.bench.run import Protocol
 
 # The original replaces parents after every child. Small batches come close to that at a bearable cost.
-_MOEAD = "moead:batch_size=25,scale_objectives=false"
+_MOEAD = "moead:batch_size=25,scale_objectives=false,reset_ideal=false"
 _NSGA2 = "nsga2:constraints=domination"
 _RMMEDA = "rmmeda:mutated_share=0"
 _METHODS = {

@@ -34,6 +34,8 @@ class Moead(ConstrainedMethod):
     """How many members one child may replace."""
     scale_objectives: bool = True
     """Off, objectives are compared in their own units, as in the papers."""
+    reset_ideal: bool = True
+    """Off, the best value of each objective is kept across changes. That suits only a fixed ideal point."""
 
 
 class Nsga2(ConstrainedMethod):

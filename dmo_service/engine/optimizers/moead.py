@@ -47,7 +47,8 @@ class MoeadOptimizer(Optimizer[Moead]):
         has_slot = predicted.slot != NO_SLOT
         self._x[predicted.slot[has_slot]] = predicted.x[has_slot]
         self._violation[:] = np.inf
-        self._ideal[:] = np.inf
+        if self.options.reset_ideal:
+            self._ideal[:] = np.inf
 
     def ask(self, count: int) -> Candidates:
         options, space, rng = self.options, self.setup.space, self.setup.rng
