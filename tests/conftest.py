@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import dmo_service
 from dmo_client import connect
+from tests.postgres import INITDB, Postgres
 from tests.servers import Server
 
 settings.register_profile(
@@ -22,6 +23,14 @@ settings.load_profile("seeded")
 def server(tmp_path_factory):
     """One real `dmo serve` for the tests that do not stop it."""
     with Server(tmp_path_factory.mktemp("data")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not INITDB:
+        pytest.skip("PostgreSQL is not installed")
+    with Postgres() as running:
         yield running
 
 

@@ -11,7 +11,7 @@ import ray
 import structlog
 
 from dmo_client.v1 import service_pb2 as rpc
-from dmo_service.cluster import build
+from dmo_service import build
 from dmo_service.config import CannotStart
 from dmo_service.store.store import Store
 

@@ -9,7 +9,7 @@ import ray
 import structlog
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from dmo_service.cluster import build
+from dmo_service import build
 from dmo_service.cluster.actor import OptimizerActor
 from dmo_service.config import CannotStart
 from dmo_service.store.database import is_sqlite

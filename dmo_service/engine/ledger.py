@@ -7,6 +7,7 @@ import numpy as np
 from dmo_client.errors import InvalidArgument
 from dmo_client.outcome import Outcome
 from dmo_service.engine.arrays import Indices, Mask
+from dmo_service.engine.facts import Facts
 from dmo_service.engine.points import Candidates
 from dmo_service.engine.state import Stateful, record
 
@@ -46,34 +47,41 @@ class Outstanding:
 class Ledger(Stateful):
     """Numbers batches from 1, and keeps the newest ones of the current environment."""
 
-    saved = ("_batches", "next_id", "first_id", "_expired_id")
+    saved = ("batches", "next_id", "first_id", "expired_id")
 
     def __init__(self, cells_per_batch: int) -> None:
         self._capacity = min(max(_CELLS_KEPT // cells_per_batch, _FEWEST_BATCHES), _MOST_BATCHES)
         self.next_id = 1
-        self._expired_id = 0
+        self.expired_id = 0
         self.start()
 
     def start(self) -> None:
-        self._batches: list[Outstanding] = []
+        self.batches: list[Outstanding] = []
         self.first_id = self.next_id
+
+    def resume(self, facts: Facts, sentinels: int) -> None:
+        self.first_id, self.next_id, self.expired_id = facts.first_id, facts.next_id, facts.expired_id
+        self.batches = [
+            Outstanding(batch.id, Candidates.of(batch.x), sentinels, np.empty(0, np.int64), batch.is_told)
+            for batch in facts.handouts
+        ]
+        self._expire()
 
     @property
     def newest(self) -> Outstanding:
-        return self._batches[-1]
+        return self.batches[-1]
 
     @property
     def overdue_id(self) -> int:
         """Batches up to this one have been overtaken so often that their evaluator has probably gone."""
-        untouched = sum(not batch.is_told.any() for batch in self._batches)
-        return max(self.next_id - 3 * (untouched + 1), self._expired_id)
+        untouched = sum(not batch.is_told.any() for batch in self.batches)
+        return max(self.next_id - 3 * (untouched + 1), self.expired_id)
 
     def add(self, candidates: Candidates, sentinels: int, predicted: Indices) -> None:
         is_told = np.zeros(len(candidates), bool)
-        self._batches.append(Outstanding(self.next_id, candidates, sentinels, predicted, is_told))
+        self.batches.append(Outstanding(self.next_id, candidates, sentinels, predicted, is_told))
         self.next_id += 1
-        if len(self._batches) > self._capacity:
-            self._expired_id = self._batches.pop(0).id
+        self._expire()
 
     def find(self, batch_id: int) -> Outstanding | Outcome:
         """The batch, or why results for it are of no use any more."""
@@ -81,12 +89,16 @@ class Ledger(Stateful):
             raise InvalidArgument(f"batch_id: this tracker has not handed out a batch {batch_id}")
         if batch_id < self.first_id:
             return Outcome.STALE
-        for batch in reversed(self._batches):
+        for batch in reversed(self.batches):
             if batch.id == batch_id:
                 return batch
-        return Outcome.EXPIRED if batch_id <= self._expired_id else Outcome.DUPLICATE
+        return Outcome.EXPIRED if batch_id <= self.expired_id else Outcome.DUPLICATE
 
     def mark_told(self, batch: Outstanding, rows: Indices) -> None:
         batch.is_told[rows] = True
         if batch.is_told.all():
-            self._batches = [other for other in self._batches if other is not batch]
+            self.batches = [other for other in self.batches if other is not batch]
+
+    def _expire(self) -> None:
+        while len(self.batches) > self._capacity:
+            self.expired_id = self.batches.pop(0).id

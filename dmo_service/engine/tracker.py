@@ -8,7 +8,7 @@ for context in feed:
     front = tracker.front()
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,6 +22,7 @@ from dmo_service.engine.arrays import Indices, Matrix, Vector
 from dmo_service.engine.detection import Detector
 from dmo_service.engine.directions import match_to_directions
 from dmo_service.engine.environment import Environment, Pace, check_time, context_vector
+from dmo_service.engine.facts import Facts, Handout, Results
 from dmo_service.engine.health import Health
 from dmo_service.engine.ledger import Ledger, Outstanding
 from dmo_service.engine.points import FROM_OPTIMIZER, FROM_PREDICTOR, Candidates, Points
@@ -175,7 +176,48 @@ class Tracker(Stateful):
         A replay calls it with what was really handed out, which another build would not regenerate.
         """
         batch = self._ledger.newest
+        count = batch.sentinels
+        if self._detector and not np.array_equal(x[:count], batch.candidates.x[:count]):
+            self._detector.sentinels = self._space.to_unit(x[:count])
         batch.candidates = batch.candidates.moved_to(x)
+
+    def facts(self) -> Facts:
+        """What another release needs to `relearn`. It shares arrays with the tracker, as `save` does."""
+        front, current, ledger = self.front(), None, self._ledger
+        x, values = front.x, np.hstack([front.objectives, front.constraints])
+        sentinels, sentinel_values = x[:0], values[:0]
+        if self._detector:
+            sentinels, sentinel_values = (
+                self._space.to_user(self._detector.sentinels),
+                self._detector.baseline,
+            )
+        if self.health.has_results and not len(x):
+            nearest = self.optimizer.population()
+            x = self._space.to_user(nearest.x)
+            values = np.hstack([nearest.objectives * self.signs, nearest.constraints])
+        if now := self.environment:
+            current = Results(now.number, now.context, now.bounds, now.time, x, values)
+        handouts = [Handout(batch.id, batch.candidates.x, batch.is_told) for batch in ledger.batches]
+        ids = ledger.first_id, ledger.next_id, ledger.expired_id
+        return Facts(current, self.predicted_population()[0], handouts, *ids, sentinels, sentinel_values)
+
+    def relearn(self, past: Iterable[Results], facts: Facts) -> None:
+        """Makes a new tracker carry on from `facts`, after living through the environments before them."""
+        if facts.current is None:
+            return
+        for results in (*past, facts.current):
+            self._start(results.context, results.bounds, results.time, results.number)
+            if results is facts.current:
+                x = self.prediction.candidates.x.copy()
+                x[: len(facts.predicted)] = self._space.to_unit(facts.predicted)
+                self.prediction.start(self.prediction.candidates.moved_to(x))
+            for first in range(0, len(results.x), self.setup.population):
+                rows = slice(first, first + self.setup.population)
+                self._absorb(Candidates.of(results.x[rows]), results.values[rows])
+        self.finished = None
+        self._ledger.resume(facts, self._sentinels)
+        if self._detector:
+            self._detector.resume(self._space.to_unit(facts.sentinels), facts.sentinel_values)
 
     def save(self) -> Tree:
         return {**super().save(), "rng": self.setup.rng.bit_generator.state}
@@ -193,8 +235,8 @@ class Tracker(Stateful):
         if self._detector:
             self._detector.start()
 
-    def _start(self, context: Vector, bounds: Matrix, time: float | None) -> None:
-        number, clock = 0, 0.0
+    def _start(self, context: Vector, bounds: Matrix, time: float | None, number: int = 0) -> None:
+        clock = 0.0
         if ended := self.environment:
             self._finish(ended)
             number, clock = ended.number + 1, ended.clock + self._pace.step(ended.time, time)

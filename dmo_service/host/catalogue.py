@@ -43,6 +43,7 @@ def list_trackers(store: Store, request: rpc.ListTrackersRequest) -> rpc.ListTra
         last = stored.name
         if isinstance(stored, Damaged):
             log.error("stored state is damaged", tracker=wire.resource_name(stored.name), fault=stored.fault)
+            response.damaged.append(wire.resource_name(stored.name))
         else:
             response.trackers.append(_tracker(stored))
     return response

@@ -1,15 +1,19 @@
 """A tracker in memory, with the writes that will make its latest mutations last."""
 
+import functools
 import time
 from typing import Any
 
+import structlog
+
 from dmo_client import limits, wire
-from dmo_client.errors import FailedPrecondition, InvalidArgument, NotFound
+from dmo_client.errors import FailedPrecondition, InvalidArgument, NotFound, Unavailable
 from dmo_client.problem import check_name
 from dmo_client.v1 import resources_pb2 as pb
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.engine.tracker import Batch, Tracker
 from dmo_service.host import definition, messages, mutations, retries, snapshot
+from dmo_service.host.rebuilding import Rebuilding
 from dmo_service.store.records import Acquired, LogEntry, Snapshot, Writes
 from dmo_service.store.store import Store
 
@@ -19,6 +23,8 @@ _REPLAY_SECONDS, _REPLAY_ENTRIES = 0.3, 128
 _LEAST_EVENTS_KEPT = 10_000
 # Beside what its snapshot holds, a tracker takes about this much, and this many copies of its population.
 _FIXED_BYTES, _POPULATIONS_NOT_SAVED = 200_000, 16
+
+log = structlog.get_logger()
 
 
 class LoadedTracker:
@@ -36,6 +42,8 @@ class LoadedTracker:
         self._replay_seconds, self._snapshot_bytes = 0.0, 0
         try:
             self._resume(acquired)
+        except Unavailable:
+            raise
         except Exception as error:
             # Not DATA_LOSS, which invites deleting it: the checksums held, so another release can read it.
             raise FailedPrecondition(
@@ -93,12 +101,15 @@ class LoadedTracker:
         """Returns False if the last one is still current."""
         if self.revision == self._snapshot_revision:
             return False
-        self.writes.status = messages.status(self.engine, self.revision).SerializeToString()
-        self._write_snapshot(self._saved())
+        self._snapshot_now()
         return True
 
+    def _snapshot_now(self) -> None:
+        self.writes.status = messages.status(self.engine, self.revision).SerializeToString()
+        self._write_snapshot(self._saved())
+
     def _saved(self) -> bytes:
-        return snapshot.encode({"engine": self.engine.save(), "event_id": self.environment.event_id})
+        return snapshot.encode(self.engine, self.environment.event_id)
 
     def _write_snapshot(self, saved: bytes) -> None:
         self.writes.snapshot = Snapshot(self.revision, saved)
@@ -107,16 +118,24 @@ class LoadedTracker:
 
     def _resume(self, acquired: Acquired) -> None:
         problem = wire.problem_from_wire(self.definition.problem)
-        self.engine = Tracker(problem, definition.engine_settings(self.definition.settings))
-        self._columns = len(problem.column_names)
+        new_engine = functools.partial(Tracker, problem, definition.engine_settings(self.definition.settings))
+        self.engine, self._columns = new_engine(), len(problem.column_names)
         if acquired.snapshot:
-            self.revision, saved = acquired.snapshot
-            state = snapshot.decode(saved)
-            self.engine.restore(state["engine"])
-            self._describe_environment(state["event_id"])
-            self._snapshot_revision, self._snapshot_bytes = self.revision, len(saved)
-        for entry in acquired.entries_after_snapshot:
-            self._replay(entry)
+            self.revision = self._snapshot_revision = acquired.snapshot.revision
+            self._snapshot_bytes = len(acquired.snapshot.snapshot)
+        saved = snapshot.decode(acquired.snapshot.snapshot, self.engine) if acquired.snapshot else None
+        try:
+            self._replay(saved, acquired.entries_after_snapshot)
+        except Exception as error:
+            log.info("rebuilding from facts", tracker=self.definition.name, cause=str(error))
+            facts, event_id = (saved.facts, saved.event_id) if saved else (new_engine().facts(), "")
+            rebuilding = Rebuilding(new_engine, facts, event_id)
+            rebuilding.follow(acquired.entries_after_snapshot)
+            status = pb.Status.FromString(acquired.description.status)
+            self.engine, self.revision = rebuilding.engine(self.store, self.uid, status), acquired.revision
+            self._describe_environment(rebuilding.event_id)
+            # Stored with the first answer, so that all that follows is replayed from this very state.
+            self._snapshot_now()
 
     def _apply(self, operation: str, request: rpc.TrackRequest) -> rpc.TrackResponse:
         started = time.thread_time()
@@ -159,7 +178,16 @@ class LoadedTracker:
             writes.oldest_front = max(writes.oldest_front, self.environment.number - settings.retention)
             writes.oldest_event = self.environment.number - max(settings.retention, _LEAST_EVENTS_KEPT)
 
-    def _replay(self, entry: LogEntry) -> None:
+    def _replay(self, saved: snapshot.Saved | None, entries: list[LogEntry]) -> None:
+        if saved:
+            if saved.state is None:
+                raise ValueError("another build of the engine wrote its snapshot")
+            self.engine.restore(saved.state)
+            self._describe_environment(saved.event_id)
+        for entry in entries:
+            self._replay_entry(entry)
+
+    def _replay_entry(self, entry: LogEntry) -> None:
         request = rpc.TrackRequest.FromString(entry.request)
         operation = str(request.WhichOneof("operation"))
         replayed = getattr(self._apply(operation, request), operation)
@@ -199,5 +227,5 @@ class LoadedTracker:
         return response
 
 
-def _course(batch: pb.Batch) -> tuple[int, int, int]:
-    return batch.id, batch.environment.number, len(batch.x.values)
+def _course(batch: pb.Batch) -> tuple[int, int, int, int]:
+    return batch.id, batch.outcome, batch.environment.number, len(batch.x.values)

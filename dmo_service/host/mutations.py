@@ -5,6 +5,7 @@ import numpy as np
 from dmo_client import wire
 from dmo_client.errors import InvalidArgument
 from dmo_client.outcome import Outcome
+from dmo_client.v1 import resources_pb2 as pb
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.engine.arrays import Matrix
 from dmo_service.engine.tracker import Batch, Tracker
@@ -21,7 +22,7 @@ def change(tracker: Tracker, request: rpc.ChangeRequest) -> Batch:
 
 
 def tell(tracker: Tracker, request: rpc.TellRequest) -> Batch:
-    objectives, constraints = _results(request)
+    objectives, constraints = results(request)
     x = wire.read_matrix(request.x, "x") if request.HasField("x") else None
     rows = np.array(request.rows, np.int64) if request.rows or not len(objectives) else None
     return tracker.tell(request.batch_id, objectives, constraints, x, rows)
@@ -30,10 +31,10 @@ def tell(tracker: Tracker, request: rpc.TellRequest) -> Batch:
 def report(tracker: Tracker, request: rpc.ReportRequest) -> Outcome:
     if not request.HasField("environment"):
         raise InvalidArgument("environment: missing; say in which one the points were evaluated")
-    return tracker.report(wire.read_matrix(request.x, "x"), *_results(request), request.environment)
+    return tracker.report(wire.read_matrix(request.x, "x"), *results(request), request.environment)
 
 
-def _results(request: rpc.TellRequest | rpc.ReportRequest) -> tuple[Matrix, Matrix | None]:
+def results(request: rpc.TellRequest | rpc.ReportRequest | pb.Front) -> tuple[Matrix, Matrix | None]:
     if not request.HasField("objectives"):
         raise InvalidArgument("objectives: missing")
     objectives = wire.read_matrix(request.objectives, "objectives")

@@ -1,25 +1,64 @@
-"""The snapshot format: a tree of plain values and named arrays, as MessagePack. It can hold no code."""
+"""The snapshot format: plain values and named arrays, as MessagePack. It can hold no code."""
+
+import dataclasses
+import functools
+import inspect
+from pathlib import Path
+from typing import NamedTuple
 
 import msgpack
 import numpy as np
 
+from dmo_service import build
+from dmo_service.engine.facts import Facts, Handout, Results
 from dmo_service.engine.state import Tree
+from dmo_service.engine.tracker import Tracker
 
 FORMAT_VERSION = 1
+# Read on import: an upgrade may replace the files under a process that is still running.
+ENGINE = build.digest(build.sources(build.PACKAGE / "engine"))
 _ARRAY = 1
 
 
-def encode(state: Tree) -> bytes:
-    return msgpack.packb({"format": FORMAT_VERSION, "state": state}, default=_encode_array)
+class Saved(NamedTuple):
+    event_id: str
+    facts: Facts
+    state: Tree | None
+    """None if other code wrote it, as its layout and meaning may be different there."""
 
 
-def decode(snapshot: bytes) -> Tree:
+def encode(tracker: Tracker, event_id: str) -> bytes:
+    content = {
+        "format": FORMAT_VERSION,
+        "event_id": event_id,
+        "facts": dataclasses.asdict(tracker.facts()),
+        "engine": _author(tracker),
+        "state": tracker.save(),
+    }
+    return msgpack.packb(content, default=_encode_array)
+
+
+def decode(snapshot: bytes, reader: Tracker) -> Saved:
     content = msgpack.unpackb(snapshot, ext_hook=_decode_array)
     if content["format"] != FORMAT_VERSION:
         raise ValueError(
             f"its snapshot has format {content['format']}, and this release reads {FORMAT_VERSION}"
         )
-    return content["state"]
+    fields = content["facts"]
+    fields["current"] = fields["current"] and Results(**fields["current"])
+    fields["handouts"] = [Handout(**handout) for handout in fields["handouts"]]
+    state = content["state"] if content["engine"] == _author(reader) else None
+    return Saved(content["event_id"], Facts(**fields), state)
+
+
+def _author(tracker: Tracker) -> str:
+    """The methods' own files count too, for they may be plug-ins."""
+    return "-".join([ENGINE, _file_digest(type(tracker.optimizer)), _file_digest(type(tracker.predictor))])
+
+
+@functools.cache
+def _file_digest(method: type) -> str:
+    return build.digest([Path(inspect.getfile(method))])
 
 
 def _encode_array(array: object) -> msgpack.ExtType:
