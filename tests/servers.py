@@ -13,9 +13,9 @@ DMO = [sys.executable, "-m", "dmo_service"]
 
 
 class Server:
-    def __init__(self, data, *flags, port=0, environment=None):
+    def __init__(self, data, *flags, port=0, environment=None, stderr=None):
         self.command = [*DMO, "serve", "--data", str(data), "--actors", "2", "--http-port", "0", *flags]
-        self.port = port
+        self.port, self.stderr = port, stderr
         self.environment = {**os.environ, **(environment or {})}
 
     def start(self):
@@ -23,6 +23,7 @@ class Server:
         self.process = subprocess.Popen(
             [*self.command, "--port", str(self.port)],
             stdout=subprocess.PIPE,
+            stderr=self.stderr,
             text=True,
             env=self.environment,
             start_new_session=True,

@@ -42,7 +42,7 @@ def serve(
         str | None, flag("RAY_ADDRESS", "Join this Ray cluster instead of starting a private one.")
     ] = None,
     actors: Annotated[
-        int | None, flag("ACTORS", "Optimizer actors; by default one per core.", min=1, max=1024)
+        int | None, flag("ACTORS", "Optimizer actors on each node; by default one per core.", min=1, max=1024)
     ] = None,
     problem: Annotated[
         list[str] | None, flag("PROBLEM", "Host a problem, given as name=module:object. May be repeated.")

@@ -9,15 +9,13 @@ import structlog
 from dmo_client import limits, wire
 from dmo_client.errors import Code, DmoError, Unavailable
 from dmo_client.v1 import service_pb2 as rpc
-from dmo_service.gateway.metrics import Metrics
+from dmo_service.gateway.metrics import SERVER_FAULTS, Metrics
 
 Answer = asyncio.Future[rpc.TrackResponse]
 Submit = Callable[[rpc.TrackRequest], Answer]
 
 # Watchers poll on the same ticks, so that those who are level share one call to the actor.
 _WATCH_TICK_SECONDS = 0.1
-# Any other status is the caller's own affair, or passes when the caller retries.
-_SERVER_FAULTS = ("INTERNAL", "DATA_LOSS")
 _CANCELLED = rpc.TrackResponse(error=rpc.Error(code=Code.CANCELLED))
 
 log = structlog.get_logger()
@@ -71,7 +69,7 @@ class Dispatcher:
             metrics.seconds.labels(operation).observe(seconds)
             if outcome := _outcome(response):
                 metrics.outcomes.labels(operation, outcome).inc()
-            (log.error if code in _SERVER_FAULTS else log.debug)(
+            (log.error if code in SERVER_FAULTS else log.debug)(
                 "request",
                 operation=operation,
                 tracker=tracker,

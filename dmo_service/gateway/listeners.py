@@ -6,11 +6,13 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Self
 
 import grpc
+import structlog
 from aiohttp import web
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from dmo_client import limits, wire
+from dmo_service.cluster.vitals import Vitals
 from dmo_service.config import CannotStart, ServerConfig
 from dmo_service.gateway.access import Access
 from dmo_service.gateway.dispatcher import Dispatcher
@@ -32,6 +34,8 @@ OPTIONS = (
     ("grpc.keepalive_time_ms", 60_000),
     ("grpc.http2.max_pings_without_data", 0),
 )
+
+log = structlog.get_logger()
 
 
 class Listeners:
@@ -63,7 +67,7 @@ class Listeners:
         )
 
     async def __aenter__(self) -> Self:
-        await self.report_health(False)
+        await self._set_health(False)
         await self._http.setup()
         await web.SockSite(self._http, self._http_socket, ssl_context=self._access.http_tls).start()
         await self._grpc.start()
@@ -71,11 +75,24 @@ class Listeners:
 
     async def __aexit__(self, *_: object) -> None:
         self.dispatcher.stop()
-        await self.report_health(False)
+        await self._set_health(False)
         await self._checker.enter_graceful_shutdown()
         await asyncio.gather(self._grpc.stop(GRACE_SECONDS), self._http.cleanup())
 
-    async def report_health(self, is_healthy: bool) -> None:
+    async def report(self, vitals: Vitals) -> None:
+        """Shows them in the metrics and in both health checks."""
+        self.metrics.show(vitals)
+        is_healthy = vitals.is_healthy and self.dispatcher.is_started.is_set()
+        if is_healthy != self.is_healthy:
+            (log.info if is_healthy else log.error)(
+                "healthy" if is_healthy else "unhealthy",
+                ray_is_up=vitals.ray_is_up,
+                store_is_up=vitals.store_is_up,
+                actors=vitals.actors,
+            )
+            await self._set_health(is_healthy)
+
+    async def _set_health(self, is_healthy: bool) -> None:
         self.is_healthy = is_healthy
         self.metrics.healthy.set(is_healthy)
         statuses = health_pb2.HealthCheckResponse

@@ -14,21 +14,8 @@ _ADDRESS = re.compile(r'inet_addr\("([^"]+)"\)|inet_pton\(AF_INET6, "([^"]+)"')
 
 def traced(log):
     """A prefix for a command. The command stays the direct child, and strace becomes a grandchild."""
-    calls = "trace=bind,connect,sendto,sendmmsg"
-    return [
-        "strace",
-        "-D",
-        "-f",
-        "--seccomp-bpf",
-        "-qq",
-        "-s0",
-        "-e",
-        calls,
-        "-e",
-        "signal=none",
-        "-o",
-        str(log),
-    ]
+    calls = "--trace=bind,connect,sendto,sendmsg,sendmmsg"
+    return ["strace", "-D", "-f", "--seccomp-bpf", "-qq", "-s0", calls, "--signal=none", f"--output={log}"]
 
 
 def is_loopback(text):

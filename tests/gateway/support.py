@@ -5,6 +5,7 @@ import http.client
 import queue
 import ssl
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
@@ -14,6 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from dmo_client import channel, wire
 from dmo_client.v1 import service_pb2 as rpc
+from dmo_service.cluster.vitals import Vitals
 from dmo_service.config import ServerConfig
 from dmo_service.gateway.listeners import Listeners
 from dmo_service.host.local import LocalTransport
@@ -21,6 +23,7 @@ from dmo_service.store.database import IN_MEMORY
 from dmo_service.store.store import Store
 
 TOKEN = "a-token-for-these-tests-only"
+WELL = Vitals(ray_is_up=True, store_is_up=True, actors=1)
 OPERATIONS = [field.name for field in rpc.TrackRequest.DESCRIPTOR.fields]
 
 
@@ -48,7 +51,7 @@ class Gateway:
     async def _start(self):
         self.listeners = await Listeners(self.config).__aenter__()
         self.listeners.dispatcher.start(self._submit)
-        await self.listeners.report_health(True)
+        await self.listeners.report(WELL)
         self.address, self.url = self.listeners.address, self.listeners.url
 
     def __enter__(self):
@@ -129,3 +132,10 @@ def scrape(url, **options):
         for family in families
         for sample in family.samples
     }
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "it did not happen"
+        time.sleep(0.1)

@@ -2,6 +2,7 @@
 
 import socket
 import time
+from dataclasses import replace
 
 import grpc
 import pytest
@@ -11,7 +12,7 @@ from dmo_client import NotFound, channel, connect, wire
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.config import CannotStart, ServerConfig
 from dmo_service.gateway import listeners
-from tests.gateway.support import Gateway, fetch, scrape, stream, unary
+from tests.gateway.support import WELL, Gateway, fetch, scrape, stream, unary
 from tests.service.support import LINE, line
 
 
@@ -33,15 +34,20 @@ def test_only_loopback_names_are_answered(gateway):
         assert fetch(f"{gateway.url}/metrics", {"Host": host}).status == 403
 
 
-def test_health_shows_in_all_three_places(gateway, connection):
+@pytest.mark.parametrize(
+    ("field", "gauge"),
+    [("ray_is_up", "dmo_ray_up"), ("store_is_up", "dmo_store_up"), ("actors", "dmo_actors")],
+)
+def test_health_shows_in_all_three_places(gateway, connection, field, gauge):
     check = health_pb2_grpc.HealthStub(connection).Check
     for is_healthy, status in ((False, 503), (True, 200)):
-        gateway.run(gateway.listeners.report_health(is_healthy))
+        gateway.run(gateway.listeners.report(replace(WELL, **{field: is_healthy})))
         for service in ("", wire.SERVICE):
             answer = check(health_pb2.HealthCheckRequest(service=service))
             assert answer.status == (answer.SERVING if is_healthy else answer.NOT_SERVING)
         assert fetch(f"{gateway.url}/healthz").status == status
-        assert scrape(gateway.url)["dmo_healthy",] == is_healthy
+        metrics = scrape(gateway.url)
+        assert metrics["dmo_healthy",] == metrics[gauge,] == is_healthy
 
 
 def test_metrics_count_what_happened(gateway, name):
