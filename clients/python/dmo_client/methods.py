@@ -83,6 +83,8 @@ class Kalman(Method):
 
     order: int = Field(default=3, ge=2, le=3)
     """2 models position and velocity; 3 adds acceleration."""
+    velocity: Literal["difference", "parabola"] = "difference"
+    """How order 3 measures it: the last step, or the final slope of a parabola through the last two steps."""
     scoring: bool = True
     """Re-initialise a share of the population at random, as large as that has lately been useful."""
     process_noise: float = Field(default=0.04, ge=1e-12, le=1e6)

@@ -64,6 +64,9 @@ class KalmanPredictor(Predictor[Kalman]):
     def _filter(self, measured: Matrix, step: float) -> None:
         """Equations 3.6 and 3.7, for re-initialised slots too."""
         order = self.options.order
+        if order == 3 and self.options.velocity == "parabola":
+            # A difference is the velocity of half a step ago.
+            measured = np.stack([measured[0], measured[1] + 0.5 * step * measured[2], measured[2]])
         identity = np.eye(order)
         kalman = KalmanFilter(dim_x=order, dim_z=order)
         kalman.x, kalman.P = self._state, self._covariance
