@@ -8,12 +8,12 @@ from typing import Any, Self
 import grpc
 import structlog
 from aiohttp import web
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
+from grpc_health.v1 import health, health_pb2
 
 from dmo_client import limits, wire
 from dmo_service.cluster.vitals import Vitals
 from dmo_service.config import CannotStart, ServerConfig
+from dmo_service.gateway import standard
 from dmo_service.gateway.access import Access
 from dmo_service.gateway.dispatcher import Dispatcher
 from dmo_service.gateway.metrics import Metrics
@@ -49,13 +49,10 @@ class Listeners:
         self.is_healthy = False
         self._checker = health.aio.HealthServicer()
         self._grpc = grpc.aio.server(
-            handlers=[Servicer(self.dispatcher, self.metrics).handlers()],
+            handlers=[Servicer(self.dispatcher, self.metrics).handlers(), *standard.handlers(self._checker)],
             interceptors=[_TokenCheck(access, self.metrics)] if access.needs_token else [],
             options=OPTIONS,
         )
-        health_pb2_grpc.add_HealthServicer_to_server(self._checker, self._grpc)
-        services = [wire.SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME]
-        reflection.enable_server_reflection(services, self._grpc)
         self.app = application(access, self.metrics, lambda: self.is_healthy)
         self._http = web.AppRunner(
             self.app, access_log=None, handler_cancellation=True, shutdown_timeout=_HTTP_GRACE_SECONDS

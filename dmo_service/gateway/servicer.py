@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 import grpc
+from google.protobuf.message import Message
 
 from dmo_client import wire
 from dmo_client.errors import Code, InvalidArgument
@@ -20,6 +21,10 @@ Context = grpc.aio.ServicerContext[Any, Any]
 _STREAM_WINDOW = 64
 
 
+def serialise(message: Message) -> bytes:
+    return message.SerializeToString()
+
+
 class Servicer:
     def __init__(self, dispatcher: Dispatcher, metrics: Metrics) -> None:
         self._dispatcher, self._metrics = dispatcher, metrics
@@ -27,15 +32,16 @@ class Servicer:
     def handlers(self) -> grpc.GenericRpcHandler:
         # Requests are parsed here and not by gRPC, which would answer a garbled one with UNKNOWN.
         # All are read as streams, as gRPC never answers a unary call that brings no message.
-        serialise = {"response_serializer": lambda message: message.SerializeToString()}
-        methods: dict[str, Any] = {"Track": grpc.stream_stream_rpc_method_handler(self._track, **serialise)}
+        methods: dict[str, Any] = {
+            "Track": grpc.stream_stream_rpc_method_handler(self._track, None, serialise)
+        }
         for field in rpc.TrackRequest.DESCRIPTOR.fields:
             method = field.name.title().replace("_", "")
             if field.name == "watch_fronts":
-                methods[method] = grpc.stream_stream_rpc_method_handler(self._watch, **serialise)
+                methods[method] = grpc.stream_stream_rpc_method_handler(self._watch, None, serialise)
             else:
                 methods[method] = grpc.stream_unary_rpc_method_handler(
-                    functools.partial(self._unary, field.name), **serialise
+                    functools.partial(self._unary, field.name), None, serialise
                 )
         return grpc.method_handlers_generic_handler(wire.SERVICE, methods)
 

@@ -50,6 +50,16 @@ def test_health_shows_in_all_three_places(gateway, connection, field, gauge):
         assert metrics["dmo_healthy",] == metrics[gauge,] == is_healthy
 
 
+def test_a_health_watcher_hears_of_each_turn(gateway, connection):
+    answers = health_pb2_grpc.HealthStub(connection).Watch(health_pb2.HealthCheckRequest(), timeout=60)
+    statuses = health_pb2.HealthCheckResponse
+    assert next(answers).status == statuses.SERVING
+    for vitals, status in ((replace(WELL, actors=0), statuses.NOT_SERVING), (WELL, statuses.SERVING)):
+        gateway.run(gateway.listeners.report(vitals))
+        assert next(answers).status == status
+    answers.cancel()
+
+
 def test_metrics_count_what_happened(gateway, name):
     before = scrape(gateway.url)
     with connect(gateway.address) as client:

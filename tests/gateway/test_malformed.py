@@ -1,5 +1,6 @@
 """Whatever a client sends, it gets a deliberate status, and a refusal leaves no trace."""
 
+import itertools
 from collections import Counter
 from random import Random
 
@@ -21,6 +22,8 @@ DELIBERATE = {
     Code.ABORTED,
     Code.OUT_OF_RANGE,
 }
+HEALTH = ["/grpc.health.v1.Health/Check", "/grpc.health.v1.Health/Watch"]
+GARBLED = b"\xff\xff"
 # Those with the most fields come up most often.
 MIX = [*OPERATIONS, *["open_tracker", "change", "tell", "report", "recommend"] * 3]
 
@@ -152,10 +155,16 @@ def test_an_error_that_quotes_wide_characters_still_fits_in_a_trailer(connection
         )
 
 
-@pytest.mark.parametrize("operation", ["ask", "watch_fronts"])
-def test_a_call_without_a_message_is_refused(connection, operation):
+@pytest.mark.parametrize(
+    ("path", "payloads"),
+    [
+        *itertools.product([method("ask"), method("watch_fronts"), *HEALTH], [[], [GARBLED]]),
+        ("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", [GARBLED]),
+    ],
+)
+def test_a_garbled_or_missing_message_is_refused_by_every_service(connection, path, payloads):
     with pytest.raises(grpc.RpcError) as refusal:
-        list(connection.stream_stream(method(operation))(iter(()), timeout=20))
+        list(connection.stream_stream(path)(iter(payloads), timeout=20))
     assert refusal.value.code() is grpc.StatusCode.INVALID_ARGUMENT
 
 
