@@ -1,5 +1,8 @@
 """What is past a limit is refused before an actor sees it, and what is within them works."""
 
+import re
+from pathlib import Path
+
 import grpc
 import numpy as np
 import pytest
@@ -143,3 +146,10 @@ def test_messages_past_the_grpc_default_reach_an_actor_and_come_back(server, gat
             return found
 
     assert sorted(gateway.run(front()).x.tolist()) == sorted(batch.x.tolist())
+
+
+def test_the_manual_states_the_limits_in_force():
+    manual = (Path(__file__).parents[2] / "docs/security.md").read_text()
+    rows = re.findall(r"\| ([\d,]+) \| `(\w+)` \|", manual)
+    assert len(rows) > 10
+    assert rows == [(f"{getattr(limits, name):,}", name) for _, name in rows]
