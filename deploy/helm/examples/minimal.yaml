@@ -1,0 +1,5 @@
+image:
+  repository: my-registry/dmo-service
+secret: dmo-settings
+tls:
+  secret: dmo-tls
