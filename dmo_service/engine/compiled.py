@@ -14,9 +14,12 @@ VECTOR = numba.float64[::1]
 INDICES = numba.int64[::1]
 INDEX_MATRIX = numba.int64[:, ::1]
 MASK = numba.boolean[::1]
+# Also takes a read-only array, as a user's may be.
+READ_MATRIX = MATRIX.copy(readonly=True)
 FLOAT = numba.float64
 INT = numba.int64
 BOOL = numba.boolean
+# Passing one costs as much as drawing ten thousand numbers beforehand, so the hottest kernels take those.
 GENERATOR = numba.typeof(np.random.default_rng(0))
 
 

@@ -38,7 +38,7 @@ class Constraints(Stateful):
 
     def calibrate(self, values: Matrix) -> None:
         """Fixes the units that are still open. The tracker calls it with every result."""
-        if not self._unit.all():
+        if np.count_nonzero(self._unit) < self.size:
             excess = self.excess(values)
             mean = (excess / np.maximum(np.count_nonzero(excess, axis=0), 1)).sum(axis=0)
             self._unit = np.where(self._unit > 0, self._unit, mean)
@@ -59,6 +59,6 @@ def violation_threshold(population_violation: Vector, options: ConstrainedMethod
 
     It is the feasible share times the mean violation (Muruganantham 2017, equation 5.2).
     """
-    if options.constraints == "domination" or not population_violation.any():
+    if options.constraints == "domination" or not np.count_nonzero(population_violation):
         return 0.0
     return float(np.mean(population_violation == 0) * population_violation.mean())

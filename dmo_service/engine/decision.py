@@ -99,7 +99,7 @@ class _Preference:
         """Of those rows, the one closest to the point last applied, or else the first."""
         if self._near is None:
             return int(rows[0])
-        moves = np.abs(self._space.to_unit(x[rows]) - self._space.to_unit(self._near))
+        moves = np.abs(self._space.to_unit(x[rows]) - self._space.to_unit(self._near[None]))
         # Options have no order, so any other one is a whole move away.
         return int(rows[np.where(self._space.is_choice, moves > 0, moves).sum(axis=1).argmin()])
 

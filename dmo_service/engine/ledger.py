@@ -96,7 +96,7 @@ class Ledger(Stateful):
 
     def mark_told(self, batch: Outstanding, rows: Indices) -> None:
         batch.is_told[rows] = True
-        if batch.is_told.all():
+        if np.count_nonzero(batch.is_told) == len(batch.is_told):
             self.batches = [other for other in self.batches if other is not batch]
 
     def _expire(self) -> None:

@@ -1,4 +1,4 @@
-"""Sets of points, before and after their evaluation. Whoever receives one must not write to its arrays."""
+"""Sets of points, before and after their evaluation. Whoever receives one must not change it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,13 @@ FROM_PREDICTOR = 1
 FROM_ELSEWHERE = 2
 
 
-@dataclass(frozen=True)
+def _labels(count: int, label: int) -> Indices:
+    labels = np.empty(count, np.int64)
+    labels.fill(label)  # a fifth of np.full's time
+    return labels
+
+
+@dataclass
 class _Table:
     """Arrays that have one row for each point."""
 
@@ -39,7 +45,7 @@ class _Table:
 
 
 @record
-@dataclass(frozen=True)
+@dataclass
 class Candidates(_Table):
     """Points to evaluate, with labels that come back unchanged with their results."""
 
@@ -55,9 +61,9 @@ class Candidates(_Table):
         count = len(x)
         return Candidates(
             x,
-            np.full(count, NO_SLOT) if slot is None else slot,
-            np.zeros(count, np.int64) if tag is None else tag,
-            np.full(count, FROM_ELSEWHERE),
+            _labels(count, NO_SLOT) if slot is None else slot,
+            _labels(count, 0) if tag is None else tag,
+            _labels(count, FROM_ELSEWHERE),
         )
 
     @staticmethod
@@ -69,11 +75,11 @@ class Candidates(_Table):
         return Candidates(x, self.slot, self.tag, self.origin)
 
     def proposed_by(self, origin: int) -> "Candidates":
-        return Candidates(self.x, self.slot, self.tag, np.full(len(self), origin))
+        return Candidates(self.x, self.slot, self.tag, _labels(len(self.x), origin))
 
 
 @record
-@dataclass(frozen=True)
+@dataclass
 class Points(Candidates):
     """Points whose evaluation succeeded, so that every value is finite."""
 

@@ -1,22 +1,61 @@
-"""Unit-free objectives."""
+"""Making values unit-free."""
 
-import moocore
 import numpy as np
 
 from dmo_service.engine.arrays import Matrix, Vector
+from dmo_service.engine.compiled import INT, MATRIX, READ_MATRIX, VECTOR, kernel
 
 
 def objective_span(objectives: Matrix) -> Vector:
     """The extent of the non-dominated points in each objective; never 0.
 
-    Where they all agree it is the extent of all points, and where those agree too their size.
+    Where they all agree it is the extent of all points, and where those agree too any value will do.
     """
-    span = np.ptp(objectives[moocore.is_nondominated(objectives)], axis=0)
-    if span.all():
-        return span
-    span = np.where(span > 0, span, np.ptp(objectives, axis=0))
-    span = np.where(span > 0, span, np.abs(objectives[0]))
-    return np.where(span > 0, span, 1.0)
+    return front_extent(np.ascontiguousarray(objectives))
+
+
+@kernel(MATRIX, INT)
+def _is_dominated(objectives: Matrix, row: int) -> bool:
+    for other in range(len(objectives)):
+        is_worse = is_better = False
+        for column in range(objectives.shape[1]):
+            is_worse |= objectives[other, column] > objectives[row, column]
+            is_better |= objectives[other, column] < objectives[row, column]
+        if is_better and not is_worse:
+            return True
+    return False
+
+
+@kernel(MATRIX)
+def front_extent(objectives: Matrix) -> Vector:
+    """`objective_span` for kernels. Only a point that would widen the extent is tested for dominance."""
+    count, size = objectives.shape
+    least, most, nadir = objectives[0].copy(), objectives[0].copy(), np.full(size, -np.inf)
+    # The best points come first, as their extent is mostly the front's.
+    rows = np.arange(-size, count)
+    rows[:size] = 0
+    for row in range(count):
+        for column in range(size):
+            most[column] = max(most[column], objectives[row, column])
+            if objectives[row, column] < least[column]:
+                least[column], rows[column] = objectives[row, column], row
+    for row in rows:
+        widens = False
+        for column in range(size):
+            widens |= objectives[row, column] > nadir[column]
+        if widens and not _is_dominated(objectives, row):
+            np.maximum(nadir, objectives[row], nadir)
+    return np.where(nadir > least, nadir - least, np.where(most > least, most - least, 1.0))
+
+
+@kernel(READ_MATRIX, VECTOR, VECTOR)
+def rescaled(values: Matrix, origin: Vector, span: Vector) -> Matrix:
+    """(values - origin) / span. NumPy is slow to broadcast along short rows."""
+    result = np.empty(values.shape)
+    for row in range(len(values)):
+        for column in range(len(span)):
+            result[row, column] = (values[row, column] - origin[column]) / span[column]
+    return result
 
 
 def normalised(values: Matrix) -> Matrix:

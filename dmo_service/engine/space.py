@@ -7,7 +7,9 @@ import numpy as np
 
 from dmo_client.errors import InvalidArgument
 from dmo_client.problem import Choice, Problem, Real
-from dmo_service.engine.arrays import Mask, Matrix
+from dmo_service.engine.arrays import Mask, Matrix, Vector
+from dmo_service.engine.compiled import MASK, MATRIX, READ_MATRIX, VECTOR, kernel
+from dmo_service.engine.scale import rescaled
 
 BoundsUpdate = Mapping[str, tuple[float, float] | None]
 
@@ -82,16 +84,11 @@ class SearchSpace:
             raise InvalidArgument(f"x: row {row} has {self.names[column]!r} = {x[row, column]}, {cause}")
 
     def to_unit(self, x: Matrix) -> Matrix:
-        return (x - self._origin) / self._span
+        return rescaled(np.ascontiguousarray(x, float), self._origin, self._span)
 
     def to_user(self, unit: Matrix) -> Matrix:
         """The nearest points that are finite, within the bounds in force, and whole where declared."""
-        x = np.multiply(unit, self._span, order="C")
-        x += self._origin
-        if len(self._discrete):
-            x[:, self._discrete] = np.rint(x[:, self._discrete]) + 0.0  # the sum turns -0.0 into 0.0
-        # Unlike clip, fmax and fmin also replace NaN.
-        return np.fmin(np.fmax(x, self.in_force[0], out=x), self.in_force[1], out=x)
+        return _to_user(np.ascontiguousarray(unit), self._origin, self._span, self.is_discrete, self.in_force)
 
     def repair(self, unit: Matrix) -> Matrix:
         """Where the points will be when they are handed out. The tracker does this to every candidate."""
@@ -118,3 +115,16 @@ class SearchSpace:
         chosen = (rng.random(unit.shape) < rate) & self.is_discrete
         stepped = unit + rng.choice([-1.0, 1.0], unit.shape) / self._span
         return np.where(chosen, np.where(self.is_choice, self.sample(len(unit), rng), stepped), unit)
+
+
+@kernel(READ_MATRIX, VECTOR, VECTOR, MASK, MATRIX)
+def _to_user(unit: Matrix, origin: Vector, span: Vector, is_discrete: Mask, bounds: Matrix) -> Matrix:
+    x = np.empty(unit.shape)
+    for row in range(len(unit)):
+        for column in range(len(span)):
+            value = unit[row, column] * span[column] + origin[column]
+            if is_discrete[column]:
+                value = np.rint(value) + 0.0  # the sum turns -0.0 into 0.0
+            value = value if value > bounds[0, column] else bounds[0, column]  # unlike max, this replaces NaN
+            x[row, column] = value if value < bounds[1, column] else bounds[1, column]
+    return x

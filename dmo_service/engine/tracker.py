@@ -9,11 +9,10 @@ for context in feed:
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from dmo_client import limits
 from dmo_client.errors import FailedPrecondition, InvalidArgument
 from dmo_client.outcome import Outcome
 from dmo_client.problem import Maximize, Problem
@@ -29,13 +28,12 @@ from dmo_service.engine.points import FROM_OPTIMIZER, FROM_PREDICTOR, Candidates
 from dmo_service.engine.prediction import Prediction
 from dmo_service.engine.predictors.base import Lesson
 from dmo_service.engine.registry import OPTIMIZERS, PREDICTORS
+from dmo_service.engine.told import LARGEST_VALUE, Told
 from dmo_service.engine.settings import Settings
 from dmo_service.engine.setup import Setup
 from dmo_service.engine.space import BoundsUpdate
 from dmo_service.engine.state import Stateful, Tree
 
-# Methods see values cut to this size, so that a simulator's 1e308 for "very bad" overflows nothing.
-_LARGEST_VALUE = 1e100
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -128,38 +126,37 @@ class Tracker(Stateful):
         rows: Indices | None = None,
     ) -> Batch:
         """Takes results for `rows` of a batch, or for all of it, and returns the next batch."""
-        values = self._checked_values(objectives, constraints, x)
+        results = Told.checked(self.setup, self.signs, objectives, constraints, x)
         batch = self._ledger.find(batch_id)
         if isinstance(batch, Outcome):
             return self._next_batch(batch)
-        rows = batch.checked_rows(rows, len(values))
-        told = batch.candidates[rows]
+        is_whole, rows = rows is None, batch.checked_rows(rows, len(objectives))
+        told = batch.candidates if is_whole else batch.candidates[rows]
         if x is not None:
-            self._check_points(x, values)
-            told = told.moved_to(x)
-        is_new = ~batch.is_told[rows]
-        if not is_new.all():
+            self._check_points(x, results)
+            told = told.moved_to(x.copy())
+        if np.count_nonzero(batch.is_told) and not (is_new := ~batch.is_told[rows]).all():
             if not is_new.any():
                 return self._next_batch(Outcome.DUPLICATE)
-            rows, told, values = rows[is_new], told[is_new], values[is_new]
-        if self._reveals_change(batch, rows, values):
+            rows, told, results = rows[is_new], told[is_new], results[is_new]
+        if self._reveals_change(batch, rows, results):
             return self._predicted_batch(Outcome.CHANGE_DETECTED)
-        self._settle(batch, rows, values)
-        self._absorb(told, values)
+        self._settle(batch, rows, results)
+        self._absorb(told, results)
         return self._next_batch(Outcome.ACCEPTED)
 
     def report(self, x: Matrix, objectives: Matrix, constraints: Matrix | None, environment: int) -> Outcome:
         """Takes points that the user chose and evaluated in that environment."""
-        values = self._checked_values(objectives, constraints, x)
+        results = Told.checked(self.setup, self.signs, objectives, constraints, x)
         current = self.environment.number if self.environment else 0
         if not 0 <= environment <= current:
             raise InvalidArgument(f"environment is {environment}, but the tracker is at {current}")
         if environment < current:
             return Outcome.STALE
-        self._check_points(x, values)
+        self._check_points(x, results)
         if self.environment is None:
             self._start_unannounced()
-        self._absorb(Candidates.of(x.copy()), values)
+        self._absorb(Candidates.of(x.copy()), results)
         return Outcome.ACCEPTED
 
     def front(self) -> Front:
@@ -213,7 +210,9 @@ class Tracker(Stateful):
                 self.prediction.start(self.prediction.candidates.moved_to(x))
             for first in range(0, len(results.x), self.setup.population):
                 rows = slice(first, first + self.setup.population)
-                self._absorb(Candidates.of(results.x[rows]), results.values[rows])
+                objectives, constraints = np.hsplit(results.values[rows], [self.setup.objectives])
+                told = Told.checked(self.setup, self.signs, objectives, constraints, None)
+                self._absorb(Candidates.of(results.x[rows]), told)
         self.finished = None
         self._ledger.resume(facts, self._sentinels)
         if self._detector:
@@ -269,65 +268,39 @@ class Tracker(Stateful):
         self.health.learn(lesson, self.prediction.candidates)
         self.predictor.learn(lesson)
 
-    def _checked_values(self, objectives: Matrix, constraints: Matrix | None, x: Matrix | None) -> Matrix:
-        """Objectives, then constraints, with every failed row all NaN."""
-        count = len(objectives)
-        if count > limits.ROWS:
-            raise InvalidArgument(f"objectives: {count} rows is over the limit of {limits.ROWS}")
-        if constraints is None:
-            if self._constraints.size and count:
-                raise InvalidArgument(
-                    f"constraints: missing, but the problem declares {self._constraints.size}"
-                )
-            constraints = np.empty((count, self._constraints.size))
-        for name, matrix, columns in (
-            ("objectives", objectives, self.setup.objectives),
-            ("constraints", constraints, self._constraints.size),
-            ("x", x, self._space.size),
-        ):
-            if matrix is not None and matrix.shape != (count, columns):
-                raise InvalidArgument(f"{name}: expected shape {(count, columns)}, got {matrix.shape}")
-        values = np.empty((count, self.setup.objectives + self._constraints.size))
-        np.concatenate([objectives, constraints], axis=1, out=values)
-        if not np.isfinite(values).all():
-            values[~np.isfinite(values).all(axis=1)] = np.nan
-        return values
-
-    def _check_points(self, x: Matrix, values: Matrix) -> None:
+    def _check_points(self, x: Matrix, results: Told) -> None:
         # A failed row may hold anything: its repair is often what failed.
-        self._space.check(np.where(np.isnan(values[:, :1]), self._space.in_force[0], x))
+        self._space.check(np.where(results.failed[:, None], self._space.in_force[0], x))
 
-    def _reveals_change(self, batch: Outstanding, rows: Indices, values: Matrix) -> bool:
+    def _reveals_change(self, batch: Outstanding, rows: Indices, results: Told) -> bool:
         if not self._detector or not self.environment:
             return False
         is_sentinel = rows < batch.sentinels
-        if not is_sentinel.any() or not self._detector.has_changed(rows[is_sentinel], values[is_sentinel]):
+        values = results[is_sentinel].side_by_side()
+        if not is_sentinel.any() or not self._detector.has_changed(rows[is_sentinel], values):
             return False
         self._start(self.environment.context, self.environment.bounds, self.environment.time)
         return True
 
-    def _settle(self, batch: Outstanding, rows: Indices, values: Matrix) -> None:
+    def _settle(self, batch: Outstanding, rows: Indices, results: Told) -> None:
         self._ledger.mark_told(batch, rows)
         if len(batch.predicted):
             places = rows - batch.sentinels
             told = batch.predicted[places[(places >= 0) & (places < len(batch.predicted))]]
-            self.prediction.settle(batch.id, told, len(rows) > 0 and bool(np.isnan(values[:, 0]).all()))
+            self.prediction.settle(batch.id, told, len(rows) > 0 and bool(results.failed.all()))
 
-    def _absorb(self, told: Candidates, values: Matrix) -> None:
+    def _absorb(self, told: Candidates, results: Told) -> None:
         """Passes results on to everything that learns from them."""
-        failed = np.isnan(values[:, 0])
-        if failures := int(np.count_nonzero(failed)):
-            told, values = told[~failed], values[~failed]
-        size = self.setup.objectives
-        constraints = values[:, size:].copy()
-        self._constraints.calibrate(constraints)
-        violation = self._constraints.violation(constraints)
-        exact = Points.evaluated(told, values[:, :size] * self.signs, constraints, violation)
-        points = self._for_methods(exact)
+        if failures := int(np.count_nonzero(results.failed)):
+            told, results = told[~results.failed], results[~results.failed]
+        self._constraints.calibrate(results.constraints)
+        violation = self._constraints.violation(results.constraints)
+        exact = Points.evaluated(told, results.objectives, results.constraints, violation)
+        points = self._for_methods(exact, results.has_huge_values)
         self.health.observe(points, failures)
-        if not len(points):
+        if not len(violation):
             return
-        self._archive.add(exact[violation == 0] if violation.any() else exact)
+        self._archive.add(exact[violation == 0] if np.count_nonzero(violation) else exact)
         if room := self.setup.population - len(self._predicted_objectives):
             predicted = exact.objectives[exact.origin == FROM_PREDICTOR][:room]
             self._predicted_objectives = np.concatenate([self._predicted_objectives, predicted])
@@ -335,13 +308,12 @@ class Tracker(Stateful):
         if further := self.predictor.observe(points):
             self.prediction.put_first(further.moved_to(self._space.repair(further.x)))
 
-    def _for_methods(self, exact: Points) -> Points:
-        return replace(
-            exact,
-            x=np.ascontiguousarray(self._space.to_unit(exact.x)),
-            objectives=exact.objectives.clip(-_LARGEST_VALUE, _LARGEST_VALUE),
-            constraints=exact.constraints.clip(-_LARGEST_VALUE, _LARGEST_VALUE),
-        )
+    def _for_methods(self, exact: Points, has_huge_values: bool = True) -> Points:
+        objectives, constraints = exact.objectives, exact.constraints
+        if has_huge_values:
+            objectives, constraints = (part.clip(-LARGEST_VALUE, LARGEST_VALUE) for part in (objectives, constraints))
+        x = self._space.to_unit(exact.x)
+        return Points(x, exact.slot, exact.tag, exact.origin, objectives, constraints, exact.violation)
 
     def _as_front(self, exact: Points) -> Front:
         return Front(exact.x, exact.objectives * self.signs, exact.constraints)

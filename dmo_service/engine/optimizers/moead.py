@@ -5,12 +5,12 @@ from scipy.spatial import KDTree
 
 from dmo_client.methods import Moead
 from dmo_service.engine.arrays import Indices, Matrix, Vector
-from dmo_service.engine.compiled import FLOAT, GENERATOR, INDEX_MATRIX, INDICES, INT, MATRIX, VECTOR, kernel
+from dmo_service.engine.compiled import BOOL, FLOAT, INDEX_MATRIX, INDICES, INT, MATRIX, VECTOR, kernel
 from dmo_service.engine.constraints import violation_threshold
 from dmo_service.engine.environment import Environment
 from dmo_service.engine.optimizers.base import Optimizer
 from dmo_service.engine.points import FROM_OPTIMIZER, NO_SLOT, Candidates, Points
-from dmo_service.engine.scale import objective_span
+from dmo_service.engine.scale import front_extent, rescaled
 from dmo_service.engine.setup import Setup
 from dmo_service.engine.variation import mutate_polynomially
 
@@ -61,33 +61,30 @@ class MoeadOptimizer(Optimizer[Moead]):
             self._neighbours,
             options.neighbour_mating,
             options.differential_weight,
-            options.crossover_rate,
-            rng,
+            rng.random((count, 3)),
         )
+        if options.crossover_rate < 1:
+            stays = rng.random(children.shape) >= options.crossover_rate
+            stays[np.arange(count), rng.integers(space.size, size=count)] = False
+            children = np.where(stays, self._x[slots], children)
         mutate_polynomially(children, space.low, space.high, 1.0 / space.size, rng)
         return Candidates.of(children, slots, pools)
 
     def tell(self, points: Points) -> None:
-        ideal, span = self._update_scale(points)
-        winners = _select(
-            (points.objectives - ideal) / span,
-            points.violation,
-            points.slot,
-            np.where(points.origin == FROM_OPTIMIZER, points.tag, _NEIGHBOURHOOD),
-            points.origin,
-            (self._objectives - ideal) / span,
-            self._violation,
-            self._weights,
-            self._neighbours,
-            violation_threshold(self._violation[self._violation < np.inf], self.options),
-            self.options.replacements,
-            self.setup.rng,
+        options, held, violation = self.options, self._objectives, self._violation
+        new, old = _scale(
+            points.objectives, points.violation, held, violation, self._ideal, options.scale_objectives
         )
-        slots = np.flatnonzero(winners >= 0)
-        rows = winners[slots]
-        self._x[slots] = points.x[rows]
-        self._objectives[slots] = points.objectives[rows]
-        self._constraints[slots] = points.constraints[rows]
+        winners = _select(
+            *(new, points.violation, points.slot, points.tag, points.origin),
+            *(old, violation, self._weights, self._neighbours),
+            violation_threshold(violation[violation < np.inf], options),
+            options.replacements,
+            self.setup.rng.random(len(new)),
+        )
+        _replace(winners, self._x, points.x)
+        _replace(winners, held, points.objectives)
+        _replace(winners, self._constraints, points.constraints)
 
     def population(self) -> Points:
         members = Points.evaluated(
@@ -95,48 +92,48 @@ class MoeadOptimizer(Optimizer[Moead]):
         )
         return members[self._violation < np.inf]
 
-    def _update_scale(self, points: Points) -> tuple[Vector, Vector]:
-        """The ideal point and the front's extent, both from feasible points once there are any."""
-        feasible = points.objectives[points.violation == 0]
-        if len(feasible):
-            self._ideal = np.minimum(self._ideal, feasible.min(axis=0))
-        known = self._objectives[self._violation == 0]
-        if len(known) < 2:
-            known = np.concatenate([self._objectives[self._violation < np.inf], points.objectives])
-        ideal = self._ideal if self._ideal[0] < np.inf else known.min(axis=0)
-        if not self.options.scale_objectives:
-            return ideal, np.ones_like(ideal)
-        if not np.ptp(known, axis=0).all():
-            known = np.concatenate([known, points.objectives])
-        return ideal, objective_span(known)
 
-
-@kernel(MATRIX, INDICES, INDEX_MATRIX, FLOAT, FLOAT, FLOAT, GENERATOR)
+@kernel(MATRIX, INDICES, INDEX_MATRIX, FLOAT, FLOAT, MATRIX)
 def _breed(
-    x: Matrix,
-    slots: Indices,
-    neighbours: Indices,
-    delta: float,
-    f: float,
-    cr: float,
-    rng: np.random.Generator,
+    x: Matrix, slots: Indices, neighbours: Indices, delta: float, f: float, draws: Matrix
 ) -> tuple[Matrix, Indices]:
     """For each slot i the child x_i + F (x_a - x_b), and the pool that a and b were drawn from."""
     children = np.empty((len(slots), x.shape[1]))
     pools = np.empty(len(slots), np.int64)
     for child, slot in enumerate(slots):
-        is_local = rng.random() < delta
+        is_local = draws[child, 0] < delta
         pools[child] = _NEIGHBOURHOOD if is_local else _WHOLE_POPULATION
         pool_size = neighbours.shape[1] if is_local else len(x)
-        a = int(rng.random() * pool_size)
-        b = (a + 1 + int(rng.random() * (pool_size - 1))) % pool_size
+        a = int(draws[child, 1] * pool_size)
+        b = (a + 1 + int(draws[child, 2] * (pool_size - 1))) % pool_size
         if is_local:
             a, b = neighbours[slot, a], neighbours[slot, b]
-        always = int(rng.random() * x.shape[1])
         for column in range(x.shape[1]):
-            crosses = cr >= 1.0 or column == always or rng.random() < cr
-            children[child, column] = x[slot, column] + crosses * f * (x[a, column] - x[b, column])
+            children[child, column] = x[slot, column] + f * (x[a, column] - x[b, column])
     return children, pools
+
+
+@kernel(MATRIX, VECTOR, MATRIX, VECTOR, VECTOR, BOOL)
+def _scale(
+    new: Matrix, new_violation: Vector, held: Matrix, held_violation: Vector, ideal: Vector, by_extent: bool
+) -> tuple[Matrix, Matrix]:
+    """Both sets measured from the ideal point, which it updates, in units of the front's extent.
+
+    Only feasible points count for those, once there are any.
+    """
+    for row in range(len(new)):
+        for column in range(len(ideal) if new_violation[row] == 0 else 0):
+            ideal[column] = min(ideal[column], new[row, column])
+    known = held if held_violation.max() == 0 else held[held_violation == 0]
+    if len(known) < 2:
+        known = np.concatenate((held[held_violation < np.inf], new))
+    origin, agree = ideal.copy(), False
+    for column in range(len(ideal)):
+        agree |= (known[:, column] == known[0, column]).all()
+        if ideal[column] == np.inf:
+            origin[column] = known[:, column].min()
+    span = front_extent(np.concatenate((known, new)) if agree else known) if by_extent else np.ones(len(ideal))
+    return rescaled(new, origin, span), rescaled(held, origin, span)
 
 
 @kernel(MATRIX, INT, MATRIX, INT)
@@ -147,9 +144,7 @@ def _tchebycheff(objectives: Matrix, row: int, weights: Matrix, slot: int) -> fl
     return worst
 
 
-@kernel(
-    MATRIX, VECTOR, INDICES, INDICES, INDICES, MATRIX, VECTOR, MATRIX, INDEX_MATRIX, FLOAT, INT, GENERATOR
-)
+@kernel(MATRIX, VECTOR, INDICES, INDICES, INDICES, MATRIX, VECTOR, MATRIX, INDEX_MATRIX, FLOAT, INT, VECTOR)
 def _select(
     new: Matrix,
     new_violation: Vector,
@@ -162,7 +157,7 @@ def _select(
     neighbours: Indices,
     threshold: float,
     replacements: int,
-    rng: np.random.Generator,
+    draws: Vector,
 ) -> Indices:
     """For each slot the new point that takes it, or -1. Updates `held_violation` to match."""
     size = len(held)
@@ -171,11 +166,12 @@ def _select(
     beaten = np.empty(size, np.int64)
     for row in range(len(new)):
         home, violation = meant_for[row], new_violation[row]
-        if origin[row] != FROM_OPTIMIZER and home != NO_SLOT and held_violation[home] == np.inf:
+        is_child = origin[row] == FROM_OPTIMIZER
+        if not is_child and home != NO_SLOT and held_violation[home] == np.inf:
             beaten[0], count = home, 1  # a predicted point is re-evaluated in place
         else:
             count = 0
-            is_local = home != NO_SLOT and pools[row] == _NEIGHBOURHOOD
+            is_local = home != NO_SLOT and (not is_child or pools[row] == _NEIGHBOURHOOD)
             for place in range(neighbours.shape[1] if is_local else size):
                 rival = neighbours[home, place] if is_local else place
                 if violation <= threshold and held_violation[rival] <= threshold:
@@ -185,10 +181,19 @@ def _select(
                 beaten[count] = rival
                 count += wins
         # A point from outside is nobody's child, so it may take every slot that it is best for.
+        u = draws[row]
         for taken in range(count if home == NO_SLOT else min(count, replacements)):
-            pick = taken + int(rng.random() * (count - taken))
+            u *= count - taken
+            pick, u = taken + int(u), u - int(u)  # the fraction is the next draw
             slot, beaten[pick] = beaten[pick], beaten[taken]
             winners[slot] = row
             held_fitness[slot] = _tchebycheff(new, row, weights, slot)
             held_violation[slot] = violation
     return winners
+
+
+@kernel(INDICES, MATRIX, MATRIX)
+def _replace(winners: Indices, held: Matrix, new: Matrix) -> None:
+    for slot, row in enumerate(winners):
+        for column in range(held.shape[1] if row >= 0 else 0):
+            held[slot, column] = new[row, column]
