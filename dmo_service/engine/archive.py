@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from dmo_service.engine.arrays import Matrix
+from dmo_service.engine.dominance import is_nondominated
 from dmo_service.engine.points import Points
 from dmo_service.engine.state import Stateful
 from dmo_service.engine.thinning import thin
 
 # Capacities, in populations. Thinning well needs several times more points than it keeps.
-_KEPT, _COMPACT_AT = 6, 12
+_THINNED_TO, _KEPT, _COMPACT_AT = 6, 8, 14
 _MOST_PARTS = 64
 _LARGEST_COMPARABLE = 1e150
 
@@ -42,16 +43,19 @@ class Archive(Stateful):
         self._parts.append(feasible)
         self._count += len(feasible)
         if self._count > _COMPACT_AT * self._population or len(self._parts) > _MOST_PARTS:
-            self._parts = [self._best(_KEPT * self._population)]
-            self._count = len(self._parts[0])
+            points = Points.join(self._parts)
+            points = points[is_nondominated(points.objectives)]
+            if len(points) > _KEPT * self._population:
+                points = _thinned(points, _THINNED_TO * self._population)
+            self._parts, self._count = [points], len(points)
 
     def front(self) -> Points:
         """At most one population of evenly spread points, in order of the first objective."""
-        best = self._best(self._population)
+        best = _thinned(Points.join(self._parts), self._population)
         return best[np.argsort(best.objectives[:, 0], kind="stable")]
 
-    def _best(self, count: int) -> Points:
-        points = Points.join(self._parts)
-        if not len(points):
-            return points
-        return points[thin(points.objectives.clip(-_LARGEST_COMPARABLE, _LARGEST_COMPARABLE), count)]
+
+def _thinned(points: Points, count: int) -> Points:
+    if not len(points):
+        return points
+    return points[thin(points.objectives.clip(-_LARGEST_COMPARABLE, _LARGEST_COMPARABLE), count)]

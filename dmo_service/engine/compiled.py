@@ -24,6 +24,9 @@ GENERATOR = numba.typeof(np.random.default_rng(0))
 
 
 def kernel(*argument_types: object) -> Callable[[_Function], _Function]:
-    """Compiles a function for exactly these arguments. Define it after the kernels it calls."""
+    """Compiles a function for exactly these arguments. Define it after the kernels it calls.
+
+    Numba renews its cache when the function's own file changes: touch that after editing a kernel it imports.
+    """
     decorator = numba.njit(tuple(argument_types), cache=True, error_model="numpy")
     return cast("Callable[[_Function], _Function]", decorator)

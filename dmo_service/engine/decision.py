@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-import moocore
 import numpy as np
 
 from dmo_client.errors import FailedPrecondition, InvalidArgument
 from dmo_service.engine.arrays import Indices, Mask, Matrix, Vector
+from dmo_service.engine.dominance import pareto_ranks
 from dmo_service.engine.points import NO_SLOT
 from dmo_service.engine.scale import normalised
 from dmo_service.engine.tracker import Tracker
@@ -66,7 +66,7 @@ def _predicted_choice(tracker: Tracker, preference: "_Preference") -> Vector:
         return x[preference.closest(x, np.arange(len(x)))]
     # A predictor puts its guesses last, and a guess is nothing to apply.
     rows = has_slot[: math.ceil(len(has_slot) / 2)]
-    rows = rows[moocore.is_nondominated(last[predicted.slot[rows]], keep_weakly=True)]
+    rows = rows[pareto_ranks(last[predicted.slot[rows]]) == 0]
     objectives = last[predicted.slot[rows]]
     span = np.ptp(objectives, axis=0)
     excess = (np.maximum(objectives - preference.limits, 0) / np.where(span > 0, span, 1)).sum(axis=1)

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import moocore
 import numpy as np
 
 from dmo_service.engine.arrays import Indices, Mask, Matrix, Vector
+from dmo_service.engine.dominance import is_nondominated
 from dmo_service.engine.scale import objective_span
 from dmo_service.engine.state import record
 
@@ -36,7 +36,7 @@ class Frame:
 
 def find_front(objectives: Matrix) -> tuple[Indices, Frame]:
     """The rows that are on the front, and its frame."""
-    rows = np.flatnonzero(moocore.is_nondominated(objectives))
+    rows = np.flatnonzero(is_nondominated(objectives))
     origin = objectives[rows].min(axis=0)
     front = core = objectives[rows] - origin
     span = front.max(axis=0)
@@ -55,4 +55,4 @@ def find_front(objectives: Matrix) -> tuple[Indices, Frame]:
 
 
 def _trades_well(scaled: Matrix, least: float) -> Mask:
-    return moocore.is_nondominated(scaled + (least * scaled @ np.ones(scaled.shape[1]))[:, None])
+    return is_nondominated(scaled + (least * scaled @ np.ones(scaled.shape[1]))[:, None])

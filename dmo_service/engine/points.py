@@ -35,7 +35,10 @@ class _Table:
         return len(self.x)
 
     def __getitem__(self, rows: Rows) -> Self:
-        return type(self)(*[column[rows] for column in vars(self).values()])
+        if isinstance(rows, slice):
+            return type(self)(*[column[rows] for column in vars(self).values()])
+        rows = rows.nonzero()[0] if rows.dtype == bool else rows
+        return type(self)(*[column.take(rows, 0) for column in vars(self).values()])  # faster than indexing
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

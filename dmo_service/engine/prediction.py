@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from dmo_service.engine.arrays import Indices
-from dmo_service.engine.points import FROM_PREDICTOR, Candidates
+from dmo_service.engine.arrays import Indices, Matrix
+from dmo_service.engine.points import FROM_PREDICTOR, NO_SLOT, Candidates
 from dmo_service.engine.setup import Setup
 from dmo_service.engine.state import Stateful
 
@@ -52,6 +52,14 @@ class Prediction(Stateful):
             return
         self._holder[told] = _DONE
         self._queue = self._queue[self._holder[self._queue] != _DONE]
+
+    def amended_by(self, evaluated: Matrix) -> Matrix:
+        """A population by slot: each distinct row of `evaluated` once, and elsewhere the prediction."""
+        x, predicted = evaluated.copy(), self.candidates[self.candidates.slot != NO_SLOT]
+        x[predicted.slot] = predicted.x
+        slots = np.unique(evaluated, axis=0, return_index=True)[1]
+        x[slots] = evaluated[slots]
+        return x
 
     def scatter(self, count: int) -> Candidates:
         """Points near and far, for when there is no result to search from."""

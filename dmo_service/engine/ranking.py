@@ -1,10 +1,10 @@
 """Non-dominated sorting and crowding (Deb et al. 2002), under either constraint method."""
 
-import moocore
 import numpy as np
 
 from dmo_service.engine.arrays import Indices, Matrix, Vector
 from dmo_service.engine.compiled import INDEX_MATRIX, INDICES, INT, MATRIX, kernel
+from dmo_service.engine.dominance import pareto_ranks
 from dmo_service.engine.points import Points
 
 _NOBODY = -1
@@ -13,12 +13,12 @@ _NOBODY = -1
 def constrained_ranks(points: Points, threshold: float) -> Indices:
     """0 is best. Points within the threshold rank by dominance, and the rest follow by violation."""
     is_over = points.violation > threshold
-    if not is_over.any():
-        return _pareto_ranks(points.objectives)
+    if not np.count_nonzero(is_over):
+        return pareto_ranks(points.objectives)
     ranks = np.full(len(points), -1)
     if not is_over.all():
-        ranks[~is_over] = _pareto_ranks(points.objectives[~is_over])
-    ranks[is_over] = ranks.max() + 1 + _dense_ranks(points.violation[is_over])
+        ranks[~is_over] = pareto_ranks(points.objectives[~is_over])
+    ranks[is_over] = ranks.max() + 1 + pareto_ranks(points.violation[is_over, None])
     return ranks
 
 
@@ -33,18 +33,9 @@ def survivors(points: Points, count: int, threshold: float, *, one_by_one: bool 
         split_rank = np.sort(ranks)[count - 1]
         surplus = int(np.count_nonzero(ranks <= split_rank)) - count
     columns = points.objectives.T.copy()
-    distance = _crowding(columns, columns.argsort(kind="stable"), ranks, split_rank, surplus)
-    return points[np.lexsort((-distance, ranks))[:count]]
-
-
-def _pareto_ranks(objectives: Matrix) -> Indices:
-    if objectives.shape[1] == 1:
-        return _dense_ranks(objectives[:, 0])
-    return moocore.pareto_rank(objectives).astype(np.int64)
-
-
-def _dense_ranks(values: Vector) -> Indices:
-    return np.unique(values).searchsorted(values)
+    distance = _crowding(columns, columns.argsort(), ranks, split_rank, surplus)
+    # The second term lies in [0, 1/2], so one sort orders by both.
+    return points[(ranks + 1 / (3 + distance)).argsort()[:count]]
 
 
 @kernel(MATRIX, INDEX_MATRIX, INDICES, INT, INT)

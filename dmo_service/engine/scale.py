@@ -30,22 +30,22 @@ def _is_dominated(objectives: Matrix, row: int) -> bool:
 def front_extent(objectives: Matrix) -> Vector:
     """`objective_span` for kernels. Only a point that would widen the extent is tested for dominance."""
     count, size = objectives.shape
-    least, most, nadir = objectives[0].copy(), objectives[0].copy(), np.full(size, -np.inf)
+    nadir, span = np.full(size, -np.inf), np.empty(size)
     # The best points come first, as their extent is mostly the front's.
     rows = np.arange(-size, count)
-    rows[:size] = 0
-    for row in range(count):
-        for column in range(size):
-            most[column] = max(most[column], objectives[row, column])
-            if objectives[row, column] < least[column]:
-                least[column], rows[column] = objectives[row, column], row
+    for column in range(size):
+        rows[column] = objectives[:, column].argmin()
     for row in rows:
         widens = False
         for column in range(size):
             widens |= objectives[row, column] > nadir[column]
         if widens and not _is_dominated(objectives, row):
-            np.maximum(nadir, objectives[row], nadir)
-    return np.where(nadir > least, nadir - least, np.where(most > least, most - least, 1.0))
+            for column in range(size):
+                nadir[column] = max(nadir[column], objectives[row, column])
+    for column in range(size):
+        least = objectives[rows[column], column]
+        span[column] = (nadir[column] - least) or (objectives[:, column].max() - least) or 1.0
+    return span
 
 
 @kernel(READ_MATRIX, VECTOR, VECTOR)

@@ -44,7 +44,9 @@ class Told:
             if matrix is not None and matrix.shape != (count, columns):
                 raise InvalidArgument(f"{name}: expected shape {(count, columns)}, got {matrix.shape}")
         return Told(
-            *_inspect(np.ascontiguousarray(objectives, float), np.ascontiguousarray(constraints, float), signs)
+            *_inspect(
+                np.ascontiguousarray(objectives, float), np.ascontiguousarray(constraints, float), signs
+            )
         )
 
     def __getitem__(self, rows: Rows) -> "Told":
@@ -57,7 +59,11 @@ class Told:
 
 @kernel(READ_MATRIX, READ_MATRIX, VECTOR)
 def _inspect(objectives: Matrix, constraints: Matrix, signs: Vector) -> tuple[Matrix, Matrix, Mask, bool]:
-    minimised, failed, has_huge_values = np.empty(objectives.shape), np.zeros(len(objectives), np.bool_), False
+    minimised, failed, has_huge_values = (
+        np.empty(objectives.shape),
+        np.zeros(len(objectives), np.bool_),
+        False,
+    )
     for row in range(len(objectives)):
         for column in range(len(signs)):
             minimised[row, column] = objectives[row, column] * signs[column]

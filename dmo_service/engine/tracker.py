@@ -28,12 +28,13 @@ from dmo_service.engine.points import FROM_OPTIMIZER, FROM_PREDICTOR, Candidates
 from dmo_service.engine.prediction import Prediction
 from dmo_service.engine.predictors.base import Lesson
 from dmo_service.engine.registry import OPTIMIZERS, PREDICTORS
-from dmo_service.engine.told import LARGEST_VALUE, Told
 from dmo_service.engine.settings import Settings
 from dmo_service.engine.setup import Setup
 from dmo_service.engine.space import BoundsUpdate
 from dmo_service.engine.state import Stateful, Tree
+from dmo_service.engine.told import LARGEST_VALUE, Told
 
+_FEW = 0.1  # of a population
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -260,9 +261,13 @@ class Tracker(Stateful):
         if not self.health.has_results:
             return
         population = self.optimizer.population()
-        if not (self.optimizer.keeps_slots and len(population) == self.setup.population):
+        x, count = population.x, len(population)
+        if not (self.optimizer.keeps_slots and count == self.setup.population):
             population = population[match_to_directions(population.objectives, self.setup.directions)]
-        self._last = np.where(self._space.is_pinned, self._last, population.x)
+            # A change that cuts the prediction's evaluation short must not shrink it to a few points.
+            is_cut_short = len(self._predicted_objectives) and count < _FEW * self.setup.population
+            x = self.prediction.amended_by(population.x) if is_cut_short else population.x
+        self._last = np.where(self._space.is_pinned, self._last, x)
         self.last_objectives = population.objectives.copy()
         lesson = Lesson(environment, self._last, population, self._for_methods(front))
         self.health.learn(lesson, self.prediction.candidates)
@@ -311,7 +316,9 @@ class Tracker(Stateful):
     def _for_methods(self, exact: Points, has_huge_values: bool = True) -> Points:
         objectives, constraints = exact.objectives, exact.constraints
         if has_huge_values:
-            objectives, constraints = (part.clip(-LARGEST_VALUE, LARGEST_VALUE) for part in (objectives, constraints))
+            objectives, constraints = (
+                part.clip(-LARGEST_VALUE, LARGEST_VALUE) for part in (objectives, constraints)
+            )
         x = self._space.to_unit(exact.x)
         return Points(x, exact.slot, exact.tag, exact.origin, objectives, constraints, exact.violation)
 

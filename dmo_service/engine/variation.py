@@ -4,8 +4,15 @@ import numpy as np
 
 from dmo_service.engine.arrays import Matrix, Vector
 from dmo_service.engine.compiled import FLOAT, MATRIX, VECTOR, kernel
+from dmo_service.engine.space import SearchSpace
 
 MUTATION_INDEX = 20.0
+
+
+def halfway_to_bounds(x: Matrix, parents: Matrix, space: SearchSpace) -> Matrix:
+    """A value that would cross a bound goes half of the way from its parent's to that bound."""
+    inside = np.clip(x, space.low, space.high)
+    return np.where(x == inside, x, 0.5 * (parents + inside))
 
 
 def mutate_polynomially(x: Matrix, low: Vector, high: Vector, rate: float, rng: np.random.Generator) -> None:

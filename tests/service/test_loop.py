@@ -243,3 +243,12 @@ def test_grpc_gives_the_same_batches_as_in_process(local, remote, name):
     batches = [follow(client.open(name, PLANT, seed=7), range(5)) for client in (local, remote)]
     np.testing.assert_array_equal(*batches)
     assert not np.array_equal(batches[0], follow(local.open("other", PLANT, seed=8), range(5)))
+
+
+@pytest.mark.parametrize("optimizer", ["moead", "nsga2", "auto"])
+def test_a_change_after_only_two_results_keeps_the_rest_of_the_population(local, optimizer):
+    tracker = local.open("line", LINE, optimizer=optimizer, predictor="keep", seed=1)
+    tracker.run(line, 2000)
+    batch = tracker.change()[:2]
+    tracker.tell(batch, line(batch.x))
+    assert len(np.unique(tracker.change().x, axis=0)) > 50

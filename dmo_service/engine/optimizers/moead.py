@@ -53,7 +53,7 @@ class MoeadOptimizer(Optimizer[Moead]):
     def ask(self, count: int) -> Candidates:
         options, space, rng = self.options, self.setup.space, self.setup.rng
         while len(self._turns) < count:
-            self._turns = np.concatenate([self._turns, rng.permutation(self.setup.population)])
+            self._turns = np.concatenate([self._turns, rng.random(len(self._x)).argsort()])
         slots, self._turns = self._turns[:count], self._turns[count:]
         children, pools = _breed(
             self._x,
@@ -132,7 +132,9 @@ def _scale(
         agree |= (known[:, column] == known[0, column]).all()
         if ideal[column] == np.inf:
             origin[column] = known[:, column].min()
-    span = front_extent(np.concatenate((known, new)) if agree else known) if by_extent else np.ones(len(ideal))
+    span = (
+        front_extent(np.concatenate((known, new)) if agree else known) if by_extent else np.ones(len(ideal))
+    )
     return rescaled(new, origin, span), rescaled(held, origin, span)
 
 

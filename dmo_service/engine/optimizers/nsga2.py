@@ -37,7 +37,10 @@ def _breed(parents: Matrix, crossover_rate: float, eta: float, draws: Matrix) ->
         b = int(min(draws[pair, 2], draws[pair, 3]) * len(parents))
         count = 0
         for column in range(size):
-            children[2 * pair, column], children[2 * pair + 1, column] = parents[a, column], parents[b, column]
+            children[2 * pair, column], children[2 * pair + 1, column] = (
+                parents[a, column],
+                parents[b, column],
+            )
             # Listed without a branch, which would be mispredicted half the time.
             crossing[count] = column
             count += draws[pair, _DRAWS_PER_PAIR + column] < 0.5
