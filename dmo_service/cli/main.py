@@ -17,5 +17,5 @@ app = typer.Typer(
 for command in (serve, node, demo, bench):
     app.command()(command)
 app.command("list")(trackers.list_trackers)
-for command in (trackers.show, trackers.watch, trackers.export, trackers.delete):
-    app.command()(command)
+for client_command in (trackers.show, trackers.watch, trackers.export, trackers.delete):
+    app.command()(client_command)

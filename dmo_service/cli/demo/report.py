@@ -83,9 +83,8 @@ def draw(scored: Sequence[Scored], path: Path) -> None:
     colours = ScalarMappable(Normalize(0, max(hours)), "viridis")
     for item in scored[:: max(1, len(scored) // _FRONTS_DRAWN)]:
         axes["fronts"].plot(*item.exact.T, color="0.6", linewidth=0.6, zorder=1)
-        axes["fronts"].scatter(
-            *item.step.front.objectives.T, s=4, color=colours.to_rgba(np.array(item.step.hours))
-        )
+        cost, emission = item.step.front.objectives.T
+        axes["fronts"].scatter(cost, emission, s=4, color=colours.to_rgba(np.array(item.step.hours)))
     axes["fronts"].set(
         title="Tracked fronts (dots) on the exact ones (lines)", xlabel="cost, $/h", ylabel="emission, t/h"
     )
