@@ -52,9 +52,9 @@ class Told:
     def __getitem__(self, rows: Rows) -> "Told":
         return Told(self.objectives[rows], self.constraints[rows], self.failed[rows], self.has_huge_values)
 
-    def side_by_side(self) -> Matrix:
-        """Objectives, then constraints, with every failed row all NaN."""
-        return np.where(self.failed[:, None], np.nan, np.hstack([self.objectives, self.constraints]))
+    def side_by_side(self, signs: Vector) -> Matrix:
+        """Objectives as the user gave them, then constraints, with every failed row all NaN."""
+        return np.where(self.failed[:, None], np.nan, np.hstack([self.objectives * signs, self.constraints]))
 
 
 @kernel(READ_MATRIX, READ_MATRIX, VECTOR)

@@ -281,7 +281,7 @@ class Tracker(Stateful):
         if not self._detector or not self.environment:
             return False
         is_sentinel = rows < batch.sentinels
-        values = results[is_sentinel].side_by_side()
+        values = results[is_sentinel].side_by_side(self.signs)
         if not is_sentinel.any() or not self._detector.has_changed(rows[is_sentinel], values):
             return False
         self._start(self.environment.context, self.environment.bounds, self.environment.time)
