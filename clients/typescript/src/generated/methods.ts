@@ -9,15 +9,72 @@ export const moead = (options: {
   differential_weight?: number;
   replacements?: number;
   scale_objectives?: boolean;
+  reset_ideal?: boolean;
 } = {}) => ({ name: "moead", options });
+
+/** NSGA-II with simulated binary crossover and polynomial mutation. */
+export const nsga2 = (options: {
+  constraints?: "threshold" | "domination";
+  crossover_rate?: number;
+  crossover_index?: number;
+  mutation_rate?: number | null;
+} = {}) => ({ name: "nsga2", options });
+
+/** A particle swarm led by a repository of non-dominated points. */
+export const mopso = (options: {
+  constraints?: "threshold" | "domination";
+  inertia?: number;
+  divisions?: number;
+  mutation_rate?: number;
+  mutation_cycle?: number;
+} = {}) => ({ name: "mopso", options });
+
+/** Samples from a piecewise linear model of the Pareto set. */
+export const rmmeda = (options: {
+  constraints?: "threshold" | "domination";
+  clusters?: number;
+  extension?: number;
+  mutated_share?: number;
+} = {}) => ({ name: "rmmeda", options });
 
 /** Follows each member of the population with a linear Kalman filter. */
 export const kalman = (options: {
   order?: number;
+  velocity?: "difference" | "parabola";
   scoring?: boolean;
   process_noise?: number;
   measurement_noise?: number;
 } = {}) => ({ name: "kalman", options });
+
+/** Follows each member of the population with nu-support vector regression. */
+export const svr = (options: {
+  window?: number;
+  nu?: number;
+  c?: Array<number>;
+  gamma?: Array<number>;
+  time_span?: number;
+  boundary?: "deflect" | "clamp";
+} = {}) => ({ name: "svr", options });
+
+/** Keeps the random points that an incremental support vector machine takes for Pareto-optimal. */
+export const isvm = (options: {
+  window?: number;
+  c?: number;
+  gamma?: number | null;
+  candidates?: number;
+} = {}) => ({ name: "isvm", options });
+
+/** Forecasts the population's centre by autoregression, and carries its shape along. */
+export const pps = (options: {
+  order?: number;
+  window?: number;
+} = {}) => ({ name: "pps", options });
+
+/** Keeps the population, but for a share that is heavily mutated. */
+export const hypermutation = (options: {
+  share?: number;
+  mutation_rate?: number;
+} = {}) => ({ name: "hypermutation", options });
 
 /** Keeps the population, but for a share that is drawn afresh. */
 export const random = (options: {
