@@ -26,10 +26,10 @@ class Settings:
 
     def check(self, problem: Problem) -> None:
         columns = len(problem.column_names)
-        # With detection a batch needs room for a sentinel and a candidate.
+        # With detection a batch needs room for a sentinel, its repeat and a candidate.
         for name, rows, least in (
-            ("population", self.population, _LEAST_POPULATION),
-            ("batch_size", self.rows_per_batch, 1 + self.detect_changes),
+            ("population", self.population, _LEAST_POPULATION + self.detect_changes),
+            ("batch_size", self.rows_per_batch, 1 + 2 * self.detect_changes),
         ):
             if not least <= rows <= limits.ROWS:
                 raise InvalidArgument(f"{name} is {rows}; it must be from {least} to {limits.ROWS}")

@@ -101,8 +101,6 @@ class Tracker(Stateful):
         in_force = self._space.updated_bounds(bounds or {})
         check_time(time, self.environment)
         self._start(values, in_force, time)
-        if self._detector:
-            self._detector.start()
         return self._predicted_batch(Outcome.ACCEPTED)
 
     def repeat_change(self) -> Batch:
@@ -187,7 +185,7 @@ class Tracker(Stateful):
         if self._detector:
             sentinels, sentinel_values = (
                 self._space.to_user(self._detector.sentinels),
-                self._detector.baseline,
+                self._detector.latest,
             )
         if self.health.has_results and not len(x):
             nearest = self.optimizer.population()
@@ -232,8 +230,6 @@ class Tracker(Stateful):
         if self.problem.context:
             raise FailedPrecondition(f"call change first, with the context {list(self.problem.context)}")
         self._start(np.empty(0), self._space.declared, None)
-        if self._detector:
-            self._detector.start()
 
     def _start(self, context: Vector, bounds: Matrix, time: float | None, number: int = 0) -> None:
         clock = 0.0
@@ -252,6 +248,8 @@ class Tracker(Stateful):
         predicted = self.predictor.predict(self.environment, self._last)
         self.prediction.start(predicted.moved_to(self._space.repair(predicted.x)))
         self.optimizer.start(self.environment, self.prediction.candidates)
+        if self._detector:
+            self._detector.start(self._last)
 
     def _finish(self, environment: Environment) -> None:
         front = self._archive.front()
@@ -281,8 +279,13 @@ class Tracker(Stateful):
         if not self._detector or not self.environment:
             return False
         is_sentinel = rows < batch.sentinels
+        if not is_sentinel.any():
+            return False
         values = results[is_sentinel].side_by_side(self.signs)
-        if not is_sentinel.any() or not self._detector.has_changed(rows[is_sentinel], values):
+        if not self._detector.has_changed(batch.id, rows[is_sentinel], values):
+            if len(worn := self._detector.worn_out()) and self.health.has_results:
+                best = self.optimizer.population().best_available()
+                self._detector.renew(worn, best.x, self._ledger.next_id)
             return False
         self._start(self.environment.context, self.environment.bounds, self.environment.time)
         return True

@@ -101,7 +101,8 @@ class Rebuilding:
 
     def _hand_out(self, batch: pb.Batch, is_announced: bool) -> None:
         facts, x = self._facts, wire.read_matrix(batch.x, "x")
-        facts.sentinels = x[: len(facts.sentinels)]
+        earlier, facts.sentinels = facts.sentinels, x[: len(facts.sentinels)]
+        facts.sentinel_values[(facts.sentinels != earlier).any(axis=1)] = np.nan
         if facts.current is None or facts.current.number != batch.environment.number:
             facts.current, self.event_id = self._no_results(batch.environment), batch.environment.event_id
             facts.predicted, facts.handouts, facts.first_id = x[len(facts.sentinels) :], [], batch.id
