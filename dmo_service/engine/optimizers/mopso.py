@@ -19,6 +19,7 @@ class MopsoOptimizer(Optimizer[Mopso]):
 
     options_type = Mopso
     saved = ("_position", "_velocity", "_bests", "_repository", "_cells", "_flights")
+    _bests: Points
 
     def __init__(self, setup: Setup, options: Mopso) -> None:
         super().__init__(setup, options)
@@ -57,7 +58,7 @@ class MopsoOptimizer(Optimizer[Mopso]):
 
     def _reset(self, position: Matrix) -> None:
         self._position, self._velocity = position, np.zeros_like(position)
-        self._bests: Points = self.setup.no_points()
+        self._bests = self.setup.no_points()
         self._repository = self._bests
         self._cells = np.empty(0, np.int64)  # the hypercube of each member of the repository
         self._flights = 0
