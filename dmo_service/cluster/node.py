@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from typing import Any
 
 import structlog
 
-from dmo_service.cluster import runtime
+from dmo_service.cluster import runtime, scratch
 from dmo_service.config import SHORTEST_TOKEN, CannotStart
 
 _OBJECT_STORE_BYTES = 512 * 2**20
@@ -28,7 +27,7 @@ def running(ip: str, head: str | None, port: int, cpus: int | None) -> Iterator[
             f"whoever reaches a Ray node can run code on it: set RAY_AUTH_TOKEN to a secret of at least "
             f"{SHORTEST_TOKEN} characters, the same on every node"
         )
-    with tempfile.TemporaryDirectory(prefix="dmo-", dir="/tmp", ignore_cleanup_errors=True) as folder:
+    with scratch.folder() as folder:
         runtime.confine(folder)
         from ray._private.node import Node
         from ray._private.parameter import RayParams

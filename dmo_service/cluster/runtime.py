@@ -13,6 +13,7 @@ from typing import NoReturn
 
 import structlog
 
+from dmo_client.channel import is_loopback
 from dmo_service.cluster import scratch
 from dmo_service.config import CannotStart
 
@@ -50,6 +51,8 @@ def running(address: str | None = None, cpus: int | None = None) -> Iterator[Non
     with scratch.folder() as folder:
         if address is None:
             isolate(folder)
+        else:
+            _prepare_to_join(address)
         os.environ.update(_ALWAYS)
         import ray
 
@@ -89,6 +92,13 @@ def confine(folder: str) -> None:
     if not hasattr(Node, "start_api_server"):
         raise CannotStart("this version of Ray cannot be kept from contacting outside hosts")
     Node.start_api_server = lambda self, **_: None  # type: ignore[method-assign]
+
+
+def _prepare_to_join(address: str) -> None:
+    if "RAY_AUTH_TOKEN" in os.environ:
+        os.environ["RAY_AUTH_MODE"] = "token"
+    if is_loopback(address):
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 
 
 def _start(cpus: int | None) -> None:
