@@ -13,6 +13,7 @@ from grpc_health.v1 import health, health_pb2
 from dmo_client import limits, wire
 from dmo_service.cluster.vitals import Vitals
 from dmo_service.config import CannotStart, ServerConfig
+from dmo_service.dashboard import routes as dashboard
 from dmo_service.gateway import standard
 from dmo_service.gateway.access import Access
 from dmo_service.gateway.dispatcher import Dispatcher
@@ -54,6 +55,7 @@ class Listeners:
             options=OPTIONS,
         )
         self.app = application(access, self.metrics, lambda: self.is_healthy)
+        self.app.add_routes(dashboard.routes(self.dispatcher.call))
         self._http = web.AppRunner(
             self.app, access_log=None, handler_cancellation=True, shutdown_timeout=_HTTP_GRACE_SECONDS
         )

@@ -1,0 +1,1 @@
+"""Read-only pages that show every tracker, live."""
