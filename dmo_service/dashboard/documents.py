@@ -7,14 +7,14 @@ import numpy as np
 
 from dmo_client import wire
 from dmo_client.v1 import resources_pb2 as pb
+from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.host.paging import PAGE_BYTES
 
 Document = dict[str, Any]
 
-TRAIL = 8
-"""How many earlier fronts fade behind the live one."""
-_MOST_POINTS_DRAWN = 500
-# Every front that a page looks back on passes through the tracker's actor, so wide ones get a shorter history.
+# Each point is an element of the page, and the browser's time goes by their number.
+_LIVE_POINTS, _BACKGROUND_POINTS = 300, 100
+# Every front that a page looks back on passes through the tracker's actor, so wide ones get less history.
 _MOST_ENVIRONMENTS, _HISTORY_BYTES = 1_000, 64 * 2**20
 _RANGE_AND_MEDIAN, _QUARTILES = (0, 0.5, 1), (0, 0.25, 0.5, 0.75, 1)
 
@@ -73,7 +73,6 @@ def description(tracker: pb.Tracker) -> Document:
         "optimizer": settings.optimizer.name,
         "predictor": settings.predictor.name,
         "population": settings.population,
-        "trail": TRAIL,
         "historyDepth": max(1, min(_MOST_ENVIRONMENTS, _HISTORY_BYTES // front_bytes)),
         "historyPage": max(1, min(100, PAGE_BYTES // front_bytes)),
     }
@@ -88,10 +87,30 @@ def _variable(variable: pb.Variable) -> Document:
     return {"name": variable.name, "kind": kind, "low": bounds.low, "high": bounds.high}
 
 
-def front(message: pb.Front, problem: pb.Problem, *, with_points: bool = True) -> Document:
-    """`variables` and `objectives` have three rows: the least, the typical and the greatest of each column."""
+def current(response: rpc.GetFrontResponse, problem: pb.Problem) -> Document:
+    """The front, the quartiles of each variable as predicted and as found, and how the prediction scored."""
+    found, predicted = _sorted(response.front.x), response.prediction
+    return {
+        "front": _front(response.front, found, problem, _LIVE_POINTS),
+        "prediction": {
+            "predicted": _quantiles(_sorted(predicted.x), _QUARTILES),
+            "found": _quantiles(found, _QUARTILES),
+            "points": _drawn(predicted.evaluated_objectives, _BACKGROUND_POINTS),
+        },
+    }
+
+
+def history(fronts: Sequence[pb.Front], problem: pb.Problem, trail_start: int) -> list[Document]:
+    """Only those that still fade behind the live front come with points."""
+    return [
+        _front(each, _sorted(each.x), problem, _BACKGROUND_POINTS * (each.environment.number >= trail_start))
+        for each in fronts
+    ]
+
+
+def _front(message: pb.Front, x: wire.Array, problem: pb.Problem, most_points: int) -> Document:
+    """`variables` and `objectives` have three rows: each column's least, typical and greatest value."""
     environment = message.environment
-    x, objectives = wire.read_matrix(message.x, "x"), wire.read_matrix(message.objectives, "objectives")
     variables = _quantiles(x, _RANGE_AND_MEDIAN)
     for column, variable in enumerate(problem.variables if variables else ()):
         if variable.HasField("choice"):  # options have no order, and so no median
@@ -105,17 +124,8 @@ def front(message: pb.Front, problem: pb.Problem, *, with_points: bool = True) -
         "evaluations": message.evaluations,
         "reason": message.empty_reason,
         "variables": variables,
-        "objectives": _quantiles(objectives, _RANGE_AND_MEDIAN),
-        "points": _drawn(objectives) if with_points else [],
-    }
-
-
-def prediction(message: pb.Prediction, found: pb.Front) -> Document:
-    """The quartiles of each variable as predicted and as found, and how the predicted points scored."""
-    return {
-        "predicted": _quantiles(wire.read_matrix(message.x, "x"), _QUARTILES),
-        "found": _quantiles(wire.read_matrix(found.x, "x"), _QUARTILES),
-        "points": _drawn(wire.read_matrix(message.evaluated_objectives, "evaluated_objectives")),
+        "objectives": _quantiles(_sorted(message.objectives), _RANGE_AND_MEDIAN),
+        "points": _drawn(message.objectives, most_points),
     }
 
 
@@ -129,19 +139,25 @@ def recommendation(message: pb.Recommendation) -> Document:
     }
 
 
+def _sorted(message: pb.Matrix) -> wire.Array:
+    """Each column by itself."""
+    return np.sort(wire.read_matrix(message, "matrix"), axis=0)
+
+
 def _quantiles(matrix: wire.Array, levels: Sequence[float]) -> list[list[float]]:
-    """One row for each level, of values that do occur. No rows if there are no points."""
+    """Of sorted columns: one row for each level, of values that do occur. No rows if there are no points."""
     if not len(matrix):
         return []
     ranks = np.rint(np.multiply(levels, len(matrix) - 1)).astype(np.int64)
-    return np.sort(matrix, axis=0)[ranks].tolist()
+    return matrix[ranks].tolist()
 
 
-def _drawn(objectives: wire.Array) -> list[list[float]]:
-    """In order of the first objective, and thinned evenly if there are more than can be told apart."""
+def _drawn(message: pb.Matrix, most: int) -> list[list[float]]:
+    """In order of the first objective, and thinned evenly to `most`."""
+    objectives = wire.read_matrix(message, "objectives")
     if not len(objectives):
         return []
-    ranks = np.rint(np.linspace(0, len(objectives) - 1, min(len(objectives), _MOST_POINTS_DRAWN)))
+    ranks = np.rint(np.linspace(0, len(objectives) - 1, min(len(objectives), most)))
     return objectives[np.argsort(objectives[:, 0])[ranks.astype(np.int64)]].tolist()
 
 

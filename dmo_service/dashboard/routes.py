@@ -38,12 +38,13 @@ def routes(call: Call) -> list[web.RouteDef]:
     reader = Reader(call)
 
     async def live(query: Query) -> object:
-        return await reader.live(
-            query.get("name", ""), query.get("uid", ""), query.get("revision", ""), query
-        )
+        name, uid, revision = (query.get(field, "") for field in ("name", "uid", "revision"))
+        preference = tuple(pair for pair in query.items() if pair[0].startswith(("weight.", "limit.")))
+        return await reader.live(name, uid, revision, preference)
 
     async def history(query: Query) -> object:
-        return await reader.history(query.get("name", ""), _whole(query, "start"), _whole(query, "stop"))
+        start, stop, trail_start = (_whole(query, field) for field in ("start", "stop", "trailStart"))
+        return await reader.history(query.get("name", ""), start, stop, trail_start)
 
     plotly = metadata.distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
     return [

@@ -2,21 +2,26 @@
 
 import { axis, colour, extent, plain, plot, plotNothing, shareOf, shortened } from "./charts.js";
 import { find } from "./dom.js";
-import { BRIEF, counted, number, sentence } from "./words.js";
+import { BRIEF, counted, digitsFor, number, sentence } from "./words.js";
 
-// Lines cover far more of a chart than points do.
-const PARALLEL_TRAIL = 3;
+// Narrower than this, three panels go one above the other.
+const SIDE_BY_SIDE_PIXELS = 600;
+
+/** How many earlier fronts fade behind the live one. Curves stay apart, but clouds and lines do not. */
+export const trailOf = ({ objectives }) => (objectives.length > 2 ? 3 : 8);
 
 export function drawFront(view) {
   const { objectives } = view.description;
   const chart = find("#front .chart");
-  const layers = layersOf(view, objectives.length > 3 ? PARALLEL_TRAIL : view.description.trail);
+  const layers = layersOf(view, trailOf(view.description));
   const { size, points, reason } = view.front;
   const drawn = points.length < size ? `, of which ${points.length} are drawn` : "";
   find("#front .note").textContent = size ? counted(size, "point") + drawn : `Empty: ${reason}`;
+  const isStacked = objectives.length === 3 && chart.clientWidth < SIDE_BY_SIDE_PIXELS;
+  chart.classList.toggle("stacked", isStacked);
   if (!layers.length) return plotNothing(chart, sentence(reason));
   if (objectives.length === 1) plot(chart, ...bestValues(objectives[0], view, layers));
-  else if (objectives.length <= 3) plot(chart, ...pairs(objectives, layers));
+  else if (objectives.length <= 3) plot(chart, ...pairs(objectives, layers, isStacked));
   else plot(chart, ...parallel(objectives, layers, chart.clientWidth));
 }
 
@@ -67,7 +72,6 @@ function trace(layer, more) {
     legendrank,
     mode: "markers",
     marker: marker(layer),
-    hoverinfo: "text",
     ...more,
   };
 }
@@ -84,15 +88,19 @@ function padded([low, high]) {
   return { minallowed: low - margin, maxallowed: high + margin };
 }
 
-const goalTitle = ({ name, maximize }, length) => `${shortened(name, length)} (${maximize ? "max" : "min"})`;
+const goalTitle = ({ name, maximize }, length) =>
+  `${shortened(name, length)} (${maximize ? "higher" : "lower"} is better)`;
 
-function hoverLine({ name }, value, [low, high]) {
-  return `<br>${plain(name)}: ${number(value, high - low)}`;
+/** Plotly fills in `field` for the one point under the pointer, which saves formatting all the others. */
+function hoverLine({ name }, field, [low, high]) {
+  return `${plain(name)}: %{${field}:,.${digitsFor(Math.max(-low, high), high - low)}~g}`;
 }
+
+const hover = (...lines) => `${lines.join("<br>")}<extra></extra>`;
 
 /** With one objective a front is one point, and its story is how that moved. */
 function bestValues(goal, { front, earlier }, layers) {
-  const past = earlier.filter(({ size }) => size);
+  const past = [...earlier, front].filter(({ size }) => size);
   const line = { role: "earlier", name: "Earlier", points: past.map((each) => each.objectives[1]) };
   const all = [line, ...layers.filter(({ role }) => role !== "earlier")].filter(
     ({ points }) => points.length,
@@ -101,15 +109,15 @@ function bestValues(goal, { front, earlier }, layers) {
   const traces = all.map((layer) => {
     const x = layer.points.map((_, row) => (layer === line ? past[row] : front).environment);
     const y = layer.points.map(([value]) => value);
-    const text = y.map((value, row) => `Environment ${x[row]}${hoverLine(goal, value, range)}`);
-    return trace(layer, { x, y, text, mode: layer === line ? "lines+markers" : "markers" });
+    const hovertemplate = hover("Environment %{x}", hoverLine(goal, "y", range));
+    return trace(layer, { x, y, hovertemplate, mode: layer === line ? "lines+markers" : "markers" });
   });
   const xaxis = axis({ title: "environment", dtick: past.length < 8 ? 1 : undefined });
   return [traces, { xaxis, yaxis: axis({ title: goalTitle(goal, 40), autorangeoptions: padded(range) }) }];
 }
 
 /** One panel for each pair of objectives. */
-function pairs(objectives, layers) {
+function pairs(objectives, layers, isStacked) {
   const panels =
     objectives.length === 2
       ? [[0, 1]]
@@ -121,20 +129,22 @@ function pairs(objectives, layers) {
   const spans = ranges(objectives, layers);
   const goalAxis = (column) =>
     axis({ title: goalTitle(objectives[column], 30), autorangeoptions: padded(spans[column]) });
-  const layout = { grid: { rows: 1, columns: panels.length, pattern: "independent", xgap: 0.28 } };
+  const [rows, columns] = isStacked ? [panels.length, 1] : [1, panels.length];
+  const layout = { grid: { rows, columns, pattern: "independent", xgap: 0.28, ygap: 0.3 } };
   const suffix = (panel) => (panel ? panel + 1 : "");
   panels.forEach(([across, up], panel) => {
     layout[`xaxis${suffix(panel)}`] = goalAxis(across);
     layout[`yaxis${suffix(panel)}`] = goalAxis(up);
   });
   const traces = layers.flatMap((layer) => {
-    const lines = (point) => objectives.map((goal, column) => hoverLine(goal, point[column], spans[column]));
-    const text = layer.points.map((point) => (layer.label ?? layer.name) + lines(point).join(""));
+    const lines = objectives.map((goal, column) => hoverLine(goal, `customdata[${column}]`, spans[column]));
+    const hovertemplate = hover(layer.label ?? layer.name, ...lines);
     return panels.map(([across, up], panel) =>
       trace(layer, {
         x: layer.points.map((point) => point[across]),
         y: layer.points.map((point) => point[up]),
-        text,
+        customdata: layer.points,
+        hovertemplate,
         xaxis: `x${suffix(panel)}`,
         yaxis: `y${suffix(panel)}`,
         ...(panel && { showlegend: false }),
@@ -156,12 +166,18 @@ function parallel(objectives, layers, width) {
     const { role, points, opacity = 1 } = layer;
     const [thickness, strength] = strokes[role];
     const along = (value) => points.flatMap((point) => [...point.map(value), null]);
+    const templates = objectives.map((goal, column) =>
+      hover(layer.name, hoverLine(goal, "customdata", spans[column])),
+    );
     const isLive = role === "front" || role === "chosen";
     return trace(layer, {
       x: along((_, column) => column),
       y: along(height),
       ...(isLive
-        ? { text: along((value, column) => layer.name + hoverLine(objectives[column], value, spans[column])) }
+        ? {
+            customdata: along((value) => value),
+            hovertemplate: along((_, column) => templates[column]),
+          }
         : { hoverinfo: "skip" }),
       mode: "lines",
       line: { width: thickness, color: colour(role, strength * opacity) },
@@ -181,8 +197,8 @@ function parallel(objectives, layers, width) {
   const margin = room < 60 ? 0.36 : 0.09;
   const xaxis = axis({
     tickvals: [...objectives.keys()],
-    ticktext: objectives.map((goal) => goalTitle(goal, Math.max(10, Math.floor(room / 7) - 6))),
-    tickangle: room < 110 ? -45 : 0,
+    ticktext: objectives.map((goal) => shortened(goal.name, room < 70 ? 14 : Math.floor(room / 7.5))),
+    tickangle: room < 70 ? -45 : 0,
     range: [-0.3, objectives.length - 0.7],
     gridcolor: colour("muted", 0.6),
   });

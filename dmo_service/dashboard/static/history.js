@@ -9,7 +9,7 @@ export class History {
   #oldest = 0;
   #range = [0, 0];
 
-  constructor(name, uid, { historyPage, trail }) {
+  constructor(name, uid, historyPage, trail) {
     Object.assign(this, { name, uid, historyPage, trail });
   }
 
@@ -34,7 +34,8 @@ export class History {
   async fetchSome() {
     const deadline = performance.now() + FETCH_MS;
     while (!this.isComplete && performance.now() < deadline) {
-      const page = await get("history", { name: this.name, ...this.#newestGap() });
+      const trailStart = this.#range[1] - this.trail;
+      const page = await get("history", { name: this.name, trailStart, ...this.#newestGap() });
       if (page.uid !== this.uid) return;
       this.#oldest = Math.max(this.#oldest, page.oldest);
       for (const front of page.fronts) this.#fronts.set(front.environment, front);

@@ -93,7 +93,9 @@ function draw() {
 find("#pager").replaceWith(pager.node);
 find("#trackers thead tr").append(...COLUMNS.map(heading));
 keepFresh(async () => {
-  trackers = (await get("trackers")).sort((a, b) => byName(a.name, b.name));
+  const listing = await get("trackers");
+  trackers = listing.trackers.sort((a, b) => byName(a.name, b.name));
   find("main").hidden = false;
   draw();
+  return { age: listing.age };
 }, PAUSE_MS);

@@ -39,8 +39,9 @@ export async function get(path, query = {}) {
 }
 
 /**
- * Calls `refresh` for as long as the page is visible, one call at a time. It may return the milliseconds
- * to wait in place of `pause`. The function returned asks for a refresh at once.
+ * Calls `refresh` for as long as the page is visible, one call at a time. It returns the `age` in
+ * seconds of what it shows, and perhaps milliseconds to `wait` in place of `pause`.
+ * The function returned asks for a refresh at once.
  */
 export function keepFresh(refresh, pause) {
   let wake, isWanted;
@@ -66,11 +67,11 @@ function rest() {
 
 async function attempt(refresh, pause) {
   try {
-    const wait = await refresh();
-    currentAt = new Date();
+    const { age, wait = pause } = await refresh();
+    currentAt = new Date(Date.now() - 1000 * age);
     find("#alarm").hidden = true;
     setBadge(find("#link"), { label: `Live · ${currentAt.toLocaleTimeString()}`, tone: "good" });
-    return wait ?? pause;
+    return wait;
   } catch (error) {
     if (!(error instanceof Trouble)) reportError(error);
     raiseAlarm(error);

@@ -90,8 +90,9 @@ function clock(fronts) {
   }
   if (first >= FIRST_DATE && last < LAST_DATE) {
     return spanning(
-      fronts.map(({ time }) => new Date(1000 * time)),
+      fronts.map(({ time }) => localDate(time)),
       { type: "date" },
+ (date) => Date.parse(`${date}Z`),
     );
   }
   const [unit, length] = timeUnit(last - first);
@@ -101,9 +102,15 @@ function clock(fronts) {
   );
 }
 
+/** Plotly knows no time zones, so it gets the reader's wall clock, and counts milliseconds as if in UTC. */
+function localDate(seconds) {
+  const offset = 60 * new Date(1000 * seconds).getTimezoneOffset();
+  return new Date(1000 * (seconds - offset)).toISOString().slice(0, -1);
+}
+
 /** The same range for all charts, whatever each one holds. */
-function spanning(x, xaxis) {
-  const autorangeoptions = x.length > 1 ? { minallowed: x[0], maxallowed: x.at(-1) } : {};
+function spanning(x, xaxis, toNumber = Number) {
+  const autorangeoptions = x.length > 1 ? { minallowed: toNumber(x[0]), maxallowed: toNumber(x.at(-1)) } : {};
   return { x, xaxis: { ...xaxis, autorangeoptions } };
 }
 
@@ -143,6 +150,7 @@ function spread(fronts, x, part, column, format) {
   return {
     now: text.at(-1),
     traces: [band(x, least, most, colour("front", 0.18)), line(x, middle, text, "front")],
+    yaxis: { visible: fronts.some(({ size }) => size) },
     shapes: outages(fronts, x),
   };
 }

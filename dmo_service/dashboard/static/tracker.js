@@ -1,7 +1,7 @@
 /** The page of one tracker. */
 
 import { element, find } from "./dom.js";
-import { drawFront } from "./front.js";
+import { drawFront, trailOf } from "./front.js";
 import { drawHealth } from "./health.js";
 import { History } from "./history.js";
 import { get, keepFresh } from "./poll.js";
@@ -38,7 +38,7 @@ function begin({ uid, description }) {
   find("#span select").replaceChildren(...[...new Set(SPANS.map(fitting))].map(option));
   return {
     openedAt: Date.now(),
-    history: new History(name, uid, description),
+    history: new History(name, uid, description.historyPage, trailOf(description)),
     panel: new Recommendation(description, draw, hurry),
     timelines: new Timelines(description, draw),
   };
@@ -59,10 +59,11 @@ async function refresh() {
   view.isDrawn &&= !live.front && view.history.isComplete;
   await view.history.fetchSome();
   drawHealth(view);
-  if (view.isDrawn) return PAUSE_MS;
+  if (view.isDrawn) return { age: live.age };
   const started = performance.now();
   draw();
-  return Math.max(view.history.isComplete ? PAUSE_MS : 0, REST_PER_DRAW * (performance.now() - started));
+  const rest = REST_PER_DRAW * (performance.now() - started);
+  return { age: live.age, wait: Math.max(view.history.isComplete ? PAUSE_MS : 0, rest) };
 }
 
 function draw() {

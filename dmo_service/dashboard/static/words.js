@@ -17,12 +17,16 @@ export const STATES = {
 
 const formats = new Map();
 
-/** At least `fewest` significant digits, and more where the value is large beside the `span` it moves in. */
-export function number(value, span, fewest = 5) {
+/** At least `fewest` significant digits, and more where the `size` is large beside the `span` it moves in. */
+export function digitsFor(size, span, fewest = 5) {
+  const extra = span > 0 && size > span ? Math.floor(Math.log10(size / span)) : 0;
+  return Math.min(fewest + extra, 15);
+}
+
+export function number(value, span, fewest) {
   if (value === null || value === undefined) return NONE;
   const size = Math.abs(value);
-  const extra = span > 0 && size > span ? Math.floor(Math.log10(size / span)) : 0;
-  const digits = Math.min(fewest + extra, 15);
+  const digits = digitsFor(size, span, fewest);
   if (size >= 1e15 || (size > 0 && size < 1e-4)) return Number(value.toPrecision(digits)).toExponential();
   if (!formats.has(digits)) {
     const options = {
