@@ -64,10 +64,9 @@ def supervise(node: Any, command: Sequence[str]) -> int:
     is_stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: is_stopping.set())
+    environment = os.environ | {"DMO_RAY_ADDRESS": node.address, runtime.OWN_NODE_VARIABLE: node.temp_dir}
     try:
-        child = (
-            subprocess.Popen(command, env=os.environ | {"DMO_RAY_ADDRESS": node.address}) if command else None
-        )
+        child = subprocess.Popen(command, env=environment) if command else None
     except OSError as error:
         raise CannotStart(f"cannot run {command[0]}: {error.strerror}") from error
     status = 0

@@ -13,15 +13,19 @@ from typing import NoReturn
 
 import structlog
 
-from dmo_client.channel import is_loopback
 from dmo_service.cluster import scratch
 from dmo_service.config import CannotStart
 
 NAMESPACE = "dmo"
+OWN_NODE_VARIABLE = "DMO_NODE_FOLDER"
+"""How `dmo node` tells the command beside it which node is its own."""
 
 # Actors share the cores, so none may start a pool of numerical threads.
 SINGLE_THREADED = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 _ALWAYS = {
+    # Despite its name, this works on Linux too: Ray takes the address that it is given, or that of the node
+    # it joins. Otherwise it looks for a route to an outside host.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
     # Under `uv run`, Ray would upload the current folder and start its workers in that copy.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
@@ -30,8 +34,6 @@ _ALWAYS = {
     **SINGLE_THREADED,
 }
 _EMBEDDED = {
-    # Despite its name, this keeps Ray on loopback on Linux too. Otherwise it looks for an outside route.
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_AUTH_MODE": "token",
     "RAY_ROTATION_MAX_BYTES": str(10 * 2**20),
     "RAY_ROTATION_BACKUP_COUNT": "2",
@@ -51,8 +53,8 @@ def running(address: str | None = None, cpus: int | None = None) -> Iterator[Non
     with scratch.folder() as folder:
         if address is None:
             isolate(folder)
-        else:
-            _prepare_to_join(address)
+        elif "RAY_AUTH_TOKEN" in os.environ:
+            os.environ["RAY_AUTH_MODE"] = "token"
         os.environ.update(_ALWAYS)
         import ray
 
@@ -94,13 +96,6 @@ def confine(folder: str) -> None:
     Node.start_api_server = lambda self, **_: None  # type: ignore[method-assign]
 
 
-def _prepare_to_join(address: str) -> None:
-    if "RAY_AUTH_TOKEN" in os.environ:
-        os.environ["RAY_AUTH_MODE"] = "token"
-    if is_loopback(address):
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-
-
 def _start(cpus: int | None) -> None:
     import ray
 
@@ -123,6 +118,13 @@ def _join(address: str) -> None:
     import ray
 
     try:
-        ray.init(address=address, namespace=NAMESPACE, logging_level=logging.ERROR)
+        ray.init(
+            address=address,
+            namespace=NAMESPACE,
+            logging_level=logging.ERROR,
+            # Left to itself, Ray attaches to any node in the process table, the head first, and aborts
+            # if that node's socket is in another container.
+            _temp_dir=os.environ.get(OWN_NODE_VARIABLE),
+        )
     except (ConnectionError, ValueError) as error:
         raise CannotStart(f"cannot join the Ray cluster at {address}: {error}") from error
