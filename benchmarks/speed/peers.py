@@ -1,16 +1,21 @@
 """Other libraries' MOEA/D and NSGA-II, each in its fastest form: whole batches, no duplicate checks."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pygmo
 import pymoors
+from pymoo.algorithms.moo.dnsga2 import DNSGA2
 from pymoo.algorithms.moo.moead import MOEAD
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.core.problem import Problem
+from pymoo.core.termination import NoTermination
 from pymoo.optimize import minimize
 from pymoo.util.ref_dirs import get_reference_directions
 
 from benchmarks.speed.workload import Run, Size
 from dmo_client.wire import Array
+from dmo_service.problems.dispatch.model import Context, Dispatch
 
 
 class _ForPymoo(Problem):
@@ -66,3 +71,30 @@ def moors(size: Size) -> Run:
         verbose=False,
         seed=1,
     ).run
+
+
+class _PenalisedDispatch(Problem):
+    """DNSGA2 takes no constraints."""
+
+    def __init__(self, plant: Dispatch, context: Context) -> None:
+        low, high = np.array([(variable.low, variable.high) for variable in plant.problem.variables]).T
+        super().__init__(n_var=len(low), n_obj=2, xl=low, xu=high)
+        self.plant, self.context = plant, context
+
+    def _evaluate(self, x: Array, out: dict[str, Array], *_: object, **__: object) -> None:
+        objectives, constraints = self.plant.evaluate(x, self.context)
+        out["F"] = objectives * (1 + constraints.clip(0).sum(axis=1, keepdims=True))
+
+
+def dnsga2_step(plant: Dispatch, first: Context) -> Callable[[Context], None]:
+    """A function that runs five generations under a new context."""
+    problem = _PenalisedDispatch(plant, first)
+    algorithm = DNSGA2(pop_size=100, eliminate_duplicates=False)
+    algorithm.setup(problem, termination=NoTermination(), seed=1)
+
+    def step(context: Context) -> None:
+        problem.context = context
+        for _ in range(5):
+            algorithm.next()
+
+    return step
