@@ -38,8 +38,10 @@ _EMBEDDED = {
     "RAY_ROTATION_MAX_BYTES": str(10 * 2**20),
     "RAY_ROTATION_BACKUP_COUNT": "2",
 }
-# Ray's records of past calls would grow for as long as the service runs.
 SYSTEM_CONFIG = {
+    # Ray gives its workers a low priority, at which a simulator on the same machine starves the actors.
+    "worker_niceness": 0,
+    # Ray's records of past calls would grow for as long as the service runs.
     "task_events_report_interval_ms": 0,
     "enable_timeline": False,
     "enable_metrics_collection": False,

@@ -1,5 +1,6 @@
 """Starting and stopping a server on one machine."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -13,6 +14,11 @@ from dmo_client.v1 import service_pb2 as rpc
 from dmo_client.v1.service_pb2_grpc import TrackerServiceStub
 from tests.servers import DMO, Server
 from tests.service.support import LINE, PLANT, follow, reading, simulate
+
+
+def test_actors_get_their_share_of_a_busy_machine(server):
+    actors = [child for child in server.children() if child.name().startswith("ray::Optimizer")]
+    assert {actor.nice() for actor in actors} == {os.nice(0)}
 
 
 def test_stops_and_restarts_lose_nothing_and_change_no_batch(tmp_path, local):
