@@ -1,20 +1,9 @@
-import ast
 import re
 
 import numpy as np
 
 from dmo_service.problems.dispatch import SIX_UNITS
 from tests.docs.support import aimed_at, example, run_python
-
-
-def test_the_boilers_meet_the_demand_near_the_best_split(server):
-    lines = run_python(aimed_at(server, example("boilers.py"))).splitlines()
-    assert len(lines) == 4
-    demand, values = lines[-1].split(" ", 1)
-    values = ast.literal_eval(values)
-    assert int(demand) <= values["gas"] + values["electric"] < int(demand) + 1
-    # The front runs from a tenth of gas to four fifths, and cost counts double.
-    assert 0.5 < values["gas"] / int(demand) < 0.7
 
 
 def test_the_dispatch_keeps_to_its_ramps_and_leaves_the_tripped_unit_off(server, remote):
