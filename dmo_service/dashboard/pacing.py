@@ -17,7 +17,7 @@ class Pace:
 
     def __init__(self, least_seconds: float = 0.0, most_seconds: float = _LONGEST_REST_SECONDS) -> None:
         self._least, self._most = least_seconds, most_seconds
-        self._rested_at = 0.0
+        self._rested_at = self._last_took = 0.0
 
     @property
     def is_resting(self) -> bool:
@@ -28,7 +28,9 @@ class Pace:
         started = time.monotonic()
         yield
         now = time.monotonic()
-        rest = max(self._rested_at - now, 0) + _REST_PER_READ * (now - started)
+        # One slow read may only have had to load the tracker, so it takes two in a row to slow the pace.
+        cost, self._last_took = min(self._last_took, now - started), now - started
+        rest = max(self._rested_at - now, 0) + _REST_PER_READ * cost
         self._rested_at = now + min(max(rest, self._least), self._most)
 
 

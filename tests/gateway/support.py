@@ -118,7 +118,7 @@ def fetch(url, headers=None, authority=None):
     else:
         connection = http.client.HTTPConnection(parts.netloc, timeout=60)
     with closing(connection):
-        connection.request("GET", parts.path or "/", headers=headers or {})
+        connection.request("GET", url.partition(parts.netloc)[2] or "/", headers=headers or {})
         response = connection.getresponse()
         response.text = response.read().decode()
     return response

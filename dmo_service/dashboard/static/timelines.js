@@ -8,6 +8,11 @@ import { BRIEF, number, timeUnit, valueOf } from "./words.js";
 const PAGE_SIZE = 6;
 // Times from 2001 to 2286 are taken for Unix time.
 const [FIRST_DATE, LAST_DATE] = [1e9, 1e10];
+// By milliseconds between ticks. Plotly's own labels add the year, for which there is no room.
+const DATE_TICKS = [
+  { dtickrange: [1_000, 59_999], value: "%H:%M:%S\n%b %-d" },
+  { dtickrange: [60_000, 86_399_999], value: "%H:%M\n%b %-d" },
+];
 const MOST_OPTION_TICKS = 6;
 
 export class Timelines {
@@ -91,7 +96,7 @@ function clock(fronts) {
   if (first >= FIRST_DATE && last < LAST_DATE) {
     return spanning(
       fronts.map(({ time }) => localDate(time)),
-      { type: "date" },
+      { type: "date", tickformatstops: DATE_TICKS },
  (date) => Date.parse(`${date}Z`),
     );
   }
