@@ -6,16 +6,19 @@ Objectives come normalised and transposed, (m, points), so that the inner loops 
 import numpy as np
 
 from dmo_service.engine.arrays import Indices, Matrix, Vector
-from dmo_service.engine.compiled import BOOL, INDICES, INT, MATRIX, VECTOR, kernel
+from dmo_service.engine.compiled import BOOL, INT, MATRIX, VECTOR, kernel
 
 # The worth of mere distance from a neighbour, against that of being better. It keeps flat ends populated.
 _NOVELTY = 0.15
 # Distance counts only this far out, in extents of the front. Beyond lie tails that are merely bad.
 _EDGE = 1.1
+_TAIL_COST = 0.03
+# Strictly judged, distance is worth at most this many times a point's lead, so nothing if it has none.
+_NOVELTY_PER_LEAD = 30
 
 
 @kernel(MATRIX, VECTOR, VECTOR, MATRIX, BOOL)
-def _challenge(points: Matrix, rival: Vector, advantage: Vector, scratch: Matrix, lenient: bool) -> None:
+def _challenge(points: Matrix, rival: Vector, advantage: Vector, scratch: Matrix, is_strict: bool) -> None:
     """Lowers each point's advantage to what it has over `rival`."""
     lead, squares, beyond = scratch[0], scratch[1], scratch[2]
     lead[:], squares[:], beyond[:] = -np.inf, 0.0, 0.0
@@ -27,29 +30,43 @@ def _challenge(points: Matrix, rival: Vector, advantage: Vector, scratch: Matrix
             beyond[i] += max(values[i] - max(other, _EDGE), 0.0)
     for i in range(len(advantage)):
         novelty = _NOVELTY * np.sqrt(squares[i])
-        novelty = novelty if lenient else min(novelty, 30 * max(lead[i], 0.0))
-        advantage[i] = min(advantage[i], lead[i] + novelty - 0.03 * beyond[i])
+        if is_strict:
+            novelty = min(novelty, _NOVELTY_PER_LEAD * max(lead[i], 0.0))
+        advantage[i] = min(advantage[i], lead[i] + novelty - _TAIL_COST * beyond[i])
 
 
-@kernel(MATRIX, MATRIX, BOOL)
-def advantage_over(points: Matrix, front: Matrix, lenient: bool) -> Vector:
-    """For each point its least advantage over any of `front`. Negative if it is dominated."""
+@kernel(MATRIX, MATRIX)
+def advantage_over(points: Matrix, front: Matrix) -> Vector:
+    """For each point its least advantage over any of `front`. Negative if it is well behind."""
     advantage, scratch = np.full(points.shape[1], np.inf), np.empty((3, points.shape[1]))
     rival = np.empty(len(front))
     for column in range(front.shape[1]):
         rival[:] = front[:, column]
-        _challenge(points, rival, advantage, scratch, lenient)
+        _challenge(points, rival, advantage, scratch, False)
     return advantage
 
 
-@kernel(MATRIX, VECTOR, INDICES, INDICES, INT, BOOL)
-def pick_greedily(
-    points: Matrix, advantage: Vector, group: Indices, quota: Indices, count: int, lenient: bool
-) -> Indices:
-    """`count` points, each adding most to those before it, and at most `quota[g]` from group g."""
+@kernel(MATRIX, MATRIX)
+def lead_over(points: Matrix, front: Matrix) -> Vector:
+    """How much each point could worsen in every objective before one of `front` dominated it."""
+    count = points.shape[1]
+    least, lead = np.full(count, np.inf), np.empty(count)
+    for column in range(front.shape[1]):
+        lead[:] = -np.inf
+        for objective in range(len(points)):
+            values, other = points[objective], front[objective, column]
+            for i in range(count):
+                lead[i] = max(lead[i], other - values[i])
+        for i in range(count):
+            least[i] = min(least[i], lead[i])
+    return least
+
+
+@kernel(MATRIX, INT)
+def most_telling(points: Matrix, count: int) -> Indices:
+    """`count` of the points: the best compromise, and then always the one that adds most."""
     chosen, scratch = np.empty(count, np.int64), np.empty((3, points.shape[1]))
-    advantage, quota, rival = advantage.copy(), quota.copy(), np.empty(len(points))
-    advantage[quota[group] == 0] = -np.inf
+    advantage, rival = 1e9 - points.sum(axis=0), np.empty(len(points))
     for place in range(count):
         best, most = 0, -np.inf
         for i in range(len(advantage)):
@@ -57,26 +74,6 @@ def pick_greedily(
                 best, most = i, advantage[i]
         chosen[place] = best
         rival[:] = points[:, best]
-        _challenge(points, rival, advantage, scratch, lenient)
+        _challenge(points, rival, advantage, scratch, True)
         advantage[best] = -np.inf
-        quota[group[best]] -= 1
-        if quota[group[best]] == 0:
-            advantage[group == group[best]] = -np.inf
     return chosen
-
-
-def most_telling(points: Matrix, count: int) -> Indices:
-    """`count` of the points: the best compromise, and then always the one that adds most."""
-    everyone = np.zeros(points.shape[1], np.int64)
-    return pick_greedily(points, 1e9 - points.sum(axis=0), everyone, np.array([count]), count, False)
-
-
-@kernel(MATRIX)
-def advantage_over_others(points: Matrix) -> Vector:
-    """For each point its least advantage over any of the others."""
-    advantage, scratch = np.full(points.shape[1], np.inf), np.empty((3, points.shape[1]))
-    for column in range(points.shape[1]):
-        own = advantage[column]
-        _challenge(points, points[:, column].copy(), advantage, scratch, False)
-        advantage[column] = own
-    return advantage

@@ -6,7 +6,6 @@ import numpy as np
 
 from dmo_service.engine.arrays import Indices, Mask, Matrix, Vector
 from dmo_service.engine.dominance import is_nondominated
-from dmo_service.engine.scale import objective_span
 from dmo_service.engine.state import record
 
 # A point that gains less than this for each unit that it loses does not count towards a front's extent.
@@ -15,6 +14,8 @@ _TRADE_FOR_EXTENT = 0.01
 _TRADE_FOR_FRONT = 1e-5
 _ROUNDS = 3
 _FARTHEST = 1e6
+# Stands for an extent of 0. Unlike 1, it is the same in any units.
+_NO_SPAN = 1e-60
 
 
 @record
@@ -34,14 +35,15 @@ class Frame:
         return np.ascontiguousarray(self.scaled(objectives).T)
 
 
-def find_front(objectives: Matrix) -> tuple[Indices, Frame]:
-    """The rows that are on the front, and its frame."""
+def find_front(objectives: Matrix, others: Matrix | None = None) -> tuple[Indices, Frame]:
+    """The rows that are on the front, and its frame. If it has no extent, all rows or `others` give one."""
     rows = np.flatnonzero(is_nondominated(objectives))
     origin = objectives[rows].min(axis=0)
     front = core = objectives[rows] - origin
     span = front.max(axis=0)
     if not span.all():
-        return rows, Frame(origin, objective_span(objectives))
+        wider = np.ptp(objectives if others is None else others, axis=0)
+        return rows, Frame(origin, np.where(span > 0, span, np.where(wider > 0, wider, _NO_SPAN)))
     for _ in range(_ROUNDS):
         core = core[_trades_well(core / span, _TRADE_FOR_EXTENT)]
         before, trimmed = span, core.max(axis=0)

@@ -9,7 +9,7 @@ from dmo_service.engine.compiled import INDICES, INT, MATRIX, kernel
 from dmo_service.engine.frame import find_front
 
 _BISECTIONS = 30
-_LARGEST_POOL = 1000
+_POOL, _LARGEST_POOL = 4, 1000  # medoids are sought among 4 times as many points, and at most 1,000
 
 
 def thin(objectives: Matrix, count: int) -> Indices:
@@ -29,7 +29,7 @@ def spread_evenly(scaled: Matrix, count: int) -> Indices:
         return order[_even_along_curve(scaled[order], count)]
     # On a surface, laggards are seldom dominated. This leaves them out, and evens out the density.
     pool = most_telling(
-        np.ascontiguousarray(scaled.T), max(count, min(len(scaled), 4 * count, _LARGEST_POOL))
+        np.ascontiguousarray(scaled.T), max(count, min(len(scaled), _POOL * count, _LARGEST_POOL))
     )
     return pool if len(pool) == count else pool[_medoids(scaled[pool], count)]
 

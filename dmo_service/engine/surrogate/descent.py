@@ -18,7 +18,10 @@ _PENALTY = 3.0
 def descend(
     fit: Fit, x: Matrix, aims: Matrix, span: Vector, reach: Vector, setup: Setup, steps: int
 ) -> Matrix:
-    """Takes `steps` steps from each row, each at most its `reach` long. Columns past the variables stay."""
+    """Moves each row to lower its worst objective, measured from its aim in units of `span`.
+
+    Each of the `steps` is at most the row's `reach` long. Columns past the variables stay.
+    """
     space, size = setup.space, fit.objectives
     x = x.copy()
     scale = fit.unit[:size] / span
@@ -113,12 +116,11 @@ def _solve_dual(
 ) -> None:
     """Coordinate ascent. The first `size` multipliers share a sum of 1; the rest belong to constraints."""
     count = len(gram)
-    for _ in range(1 if count == size <= 2 else _SWEEPS):
+    for sweep in range(1 if count == size <= 2 else _SWEEPS):
         for i in range(count):
-            j = (i + 1 + _ % max(size - 1, 1)) % max(size, 1)
-            change = values[i] - (
-                values[j] if i < size else 0.0
-            )  # of function i, under the step that the multipliers now give
+            j = (i + 1 + sweep % max(size - 1, 1)) % max(size, 1)  # an objective trades weight with this one
+            # Function i after the step that the multipliers now give.
+            change = values[i] - (values[j] if i < size else 0.0)
             for k in range(count):
                 change -= (gram[i, k] - (gram[j, k] if i < size else 0.0)) * multipliers[k]
             if i < size:

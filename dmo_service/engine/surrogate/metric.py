@@ -6,7 +6,8 @@ from dmo_service.engine.arrays import Matrix
 from dmo_service.engine.state import Stateful
 
 _MOST_DIRECTIONS = 12
-_MOST_GRADIENTS = 60
+_MOST_GRADIENTS = 30
+_RATE = 0.3
 
 
 class Metric(Stateful):
@@ -21,12 +22,11 @@ class Metric(Stateful):
         self._axes = np.zeros((0, size))
         self._strengths = np.zeros(0)
 
-    def apply(self, x: Matrix) -> Matrix:
-        """M x for each row, where x' M x is its squared length."""
+    def apply(self, x: Matrix, floor: float) -> Matrix:
+        """M x for each row, where x' M x is its squared length. Every direction counts at least `floor`."""
         if not len(self._axes):
             return x
-        weights = (self._strengths / self._strengths[0]) ** 1.0
-        return 0.01 * x + (x @ self._axes.T * weights) @ self._axes
+        return floor * x + (x @ self._axes.T * (self._strengths / self._strengths[0])) @ self._axes
 
     def learn(self, gradients: Matrix) -> None:
         gradients = gradients[:_MOST_GRADIENTS]
@@ -35,8 +35,7 @@ class Metric(Stateful):
             return
         # A few steep places must not decide everything.
         gradients = gradients / (lengths + lengths.mean())
-        rate = 0.3
-        old = np.sqrt((1 - rate) * self._strengths)[:, None] * self._axes
-        rows = np.concatenate([old, np.sqrt(rate) / np.linalg.norm(gradients) * gradients])
+        old = np.sqrt((1 - _RATE) * self._strengths)[:, None] * self._axes
+        rows = np.concatenate([old, np.sqrt(_RATE) / np.linalg.norm(gradients) * gradients])
         _, singular, axes = np.linalg.svd(rows, full_matrices=False)
         self._axes, self._strengths = axes[:_MOST_DIRECTIONS].copy(), singular[:_MOST_DIRECTIONS] ** 2

@@ -1,36 +1,53 @@
 """Gaussian-process regression of objectives and constraints, with gradients."""
 
+import copy
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtrs
 
 from dmo_service.engine.arrays import Matrix, Vector
 from dmo_service.engine.compiled import MATRIX, VECTOR, kernel
+from dmo_service.engine.state import record
 from dmo_service.engine.surrogate.metric import Metric
 
 _TINY = 1e-12
 
 
+@record
+@dataclass(frozen=True)
+class Smoothness:
+    """What a model assumes before it sees the results."""
+
+    noise: float
+    """The variance of a result, against the kernel's 1."""
+    length: float
+    """How far results stay alike, in radii of the cloud of points."""
+    floor: float
+    """The weight of the directions that the metric finds unimportant."""
+
+
 class Model:
     """A bowl (linear terms and one shared curvature) plus a kernel that bends it to fit the results.
 
-    `values` is (T, q), in any units of moderate size. `noise` is each row's variance, against the kernel's 1.
+    `values` is (T, q), in any units of moderate size. `doubt` is each row's variance on top of the noise.
     """
 
-    def __init__(self, x: Matrix, values: Matrix, noise: Vector, metric: Metric) -> None:
-        self._metric = metric
+    def __init__(self, x: Matrix, values: Matrix, doubt: Vector, metric: Metric, prior: Smoothness) -> None:
+        self._metric, self._floor = copy.copy(metric), prior.floor  # the original goes on learning
         self._centre = x.mean(axis=0)
         x = x - self._centre
         self._radius = max(float(np.sqrt(np.vdot(x, x) / len(x))), _TINY)
         x /= self._radius
-        stretched = metric.apply(x)
+        stretched = metric.apply(x, prior.floor)
         squares = np.einsum("ij,ij->i", x, stretched)
-        self._gain = 1 / (3.0**2 * max(squares.mean(), _TINY))
+        self._gain = 1 / (prior.length**2 * max(squares.mean(), _TINY))
         self._stretched, self._squares = stretched * self._gain, squares * self._gain
-        bowl = self._bowl(x)
+        bowl = _bowl(x)
         covariance = x @ self._stretched.T
-        _to_kernel(covariance, self._squares, self._squares, np.empty((0, 0)))
-        covariance += bowl @ bowl.T
-        covariance.flat[:: len(x) + 1] += noise
+        _to_kernel(covariance, self._squares, self._squares)
+        covariance += bowl @ bowl.T.copy()  # the copy avoids a symmetric product, which is slower here
+        covariance.flat[:: len(x) + 1] += prior.noise + doubt
         self._mean = values.mean(axis=0)
         factor, failed = dpotrf(covariance.T, lower=True, overwrite_a=True, clean=False)
         if failed:
@@ -43,54 +60,40 @@ class Model:
         """(T, q): the error in predicting each row from the rows before it."""
         self.misfit = float(np.log(np.mean(whitened**2) + 1e-300) + 2 * np.log(pivots).mean())
         """The negative log likelihood of a value, up to a constant: lower is better."""
-        self._pull = (
-            self._weights[:, :, None] * np.column_stack([self._stretched, np.ones(len(x))])[:, None]
-        ).reshape(len(x), -1)
 
     def predict(self, x: Matrix) -> Matrix:
-        return self._evaluate((x - self._centre) / self._radius, np.empty((0, 0)))[0]
+        return self._evaluate((x - self._centre) / self._radius)[0]
 
     def linearise(self, x: Matrix) -> tuple[Matrix, Matrix]:
         """The values (B, q) and their gradients (B, q, n)."""
         x = (x - self._centre) / self._radius
-        slopes = np.empty((len(x), len(self._weights)))
-        values, stretched = self._evaluate(x, slopes)
-        sums = (slopes @ self._pull).reshape(len(x), values.shape[1], -1)
-        gradients = sums[:, :, -1:] * stretched[:, None] - sums[:, :, :-1]
-        gradients += self._bowl_weights[1:-1].T
-        gradients += (2 * self._bowl_weights[-1])[:, None] * x[:, None]
-        return values, gradients / self._radius
+        values, stretched, similarity = self._evaluate(x)
+        similarity *= similarity  # k'(r) / r = -2 k^2
+        gradients = np.empty((len(x), values.shape[1], x.shape[1]))
+        totals = similarity @ self._weights
+        for column, weights in enumerate(self._weights.T):
+            pull = similarity @ (weights[:, None] * self._stretched) - totals[:, column, None] * stretched
+            gradients[:, column] = pull + self._bowl_weights[-1, column] * x
+        return values, (2 * gradients + self._bowl_weights[1:-1].T) / self._radius
 
-    def _evaluate(self, x: Matrix, slopes: Matrix) -> tuple[Matrix, Matrix]:
-        stretched = self._metric.apply(x) * self._gain
+    def _evaluate(self, x: Matrix) -> tuple[Matrix, Matrix, Matrix]:
+        stretched = self._metric.apply(x, self._floor) * self._gain
         similarity = x @ self._stretched.T
-        _to_kernel(similarity, np.einsum("ij,ij->i", x, stretched), self._squares, slopes)
-        return self._mean + similarity @ self._weights + self._bowl(x) @ self._bowl_weights, stretched
-
-    def _bowl(self, x: Matrix) -> Matrix:
-        terms = np.ones((len(x), x.shape[1] + 2))
-        terms[:, 1:-1] = x
-        terms[:, -1] = np.einsum("ij,ij->i", x, x)
-        return terms
+        _to_kernel(similarity, np.einsum("ij,ij->i", x, stretched), self._squares)
+        return self._mean + similarity @ self._weights + _bowl(x) @ self._bowl_weights, stretched, similarity
 
 
-@kernel(MATRIX, VECTOR, VECTOR, MATRIX)
-def _to_kernel(products: Matrix, row_squares: Vector, column_squares: Vector, slopes: Matrix) -> None:
-    """Turns inner products into k(r) in place, and writes k'(r) / r to `slopes` unless that is empty.
+def _bowl(x: Matrix) -> Matrix:
+    terms = np.ones((len(x), x.shape[1] + 2))
+    terms[:, 1:-1] = x
+    terms[:, -1] = np.einsum("ij,ij->i", x, x)
+    return terms
 
-    k is the Matern 5/2 kernel averaged over exponentially distributed inverse lengths, so it needs no exp.
-    """
+
+@kernel(MATRIX, VECTOR, VECTOR)
+def _to_kernel(products: Matrix, row_squares: Vector, column_squares: Vector) -> None:
+    """Turns inner products into k = 1 / (1 + r^2) in place. As smooth as a Gaussian, without the exp."""
     for row in range(len(products)):
         line, own = products[row], row_squares[row]
-        if len(slopes):
-            slope = slopes[row]
-            for column in range(len(line)):
-                r = np.sqrt(abs(own + column_squares[column] - 2 * line[column]))
-                s = 1 / (1 + r)
-                line[column] = s * (1 + r * s * (1 + 2 / 3 * r * s))
-                slope[column] = -2 * s * s * s * (1 / 3 + r * s)
-        else:
-            for column in range(len(line)):
-                r = np.sqrt(abs(own + column_squares[column] - 2 * line[column]))
-                s = 1 / (1 + r)
-                line[column] = s * (1 + r * s * (1 + 2 / 3 * r * s))
+        for column in range(len(line)):
+            line[column] = 1 / (1 + abs(own + column_squares[column] - 2 * line[column]))

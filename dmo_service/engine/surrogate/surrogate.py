@@ -1,6 +1,6 @@
 """Fitting a model to results: units, outliers, noise, and which constraints matter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,11 +8,15 @@ from dmo_service.engine.arrays import Matrix, Vector
 from dmo_service.engine.setup import Setup
 from dmo_service.engine.state import Stateful
 from dmo_service.engine.surrogate.metric import Metric
-from dmo_service.engine.surrogate.model import Model
+from dmo_service.engine.surrogate.model import Model, Smoothness
 
 _MOST_CONSTRAINTS = 8
 _LARGEST_VALUE = 1e3
-_LEAST_NOISE, _MOST_NOISE = 1e-10, 1.0
+# Rows with outlying values, and the 30% that lag most, are fitted loosely.
+_OUTLIER_DOUBT, _LAG_DOUBT, _LAG_QUANTILE = 0.01, 0.01, 0.7
+# For each assumption: the factor by which a trial changes it, and its least and greatest value.
+_TRIALS = {"noise": (10.0, 1e-10, 1.0), "length": (1.6, 0.7, 10.0), "floor": (3.0, 0.003, 3.0)}
+_EAGER_FITS, _TRIAL_EVERY = 24, 4
 
 
 @dataclass(frozen=True)
@@ -37,14 +41,13 @@ class Fit:
 
 
 class Surrogate(Stateful):
-    """Keeps what carries over from one fit to the next, and so across changes: the metric and the noise."""
+    """Keeps what carries over from one fit to the next, and so across changes: the metric and the prior."""
 
-    saved = ("metric", "_noise", "_fits")
+    saved = ("metric", "prior", "_fits")
 
-    def __init__(self, setup: Setup, inputs: int) -> None:
+    def __init__(self, setup: Setup, inputs: int, prior: Smoothness) -> None:
         self._setup = setup
-        self.metric = Metric(inputs)
-        self._noise = 1e-6
+        self.metric, self.prior = Metric(inputs), prior
         self._fits = 0
 
     def fit(self, x: Matrix, objectives: Matrix, constraints: Matrix, lag: Vector | None = None) -> Fit:
@@ -59,9 +62,9 @@ class Surrogate(Stateful):
         unit = np.where(unit > 0, unit, ordered[-1] - ordered[0])
         unit = np.where(unit > 0, unit, np.where(origin != 0, np.abs(origin), 1.0))
         values = np.clip(values - origin, -_LARGEST_VALUE * unit, _LARGEST_VALUE * unit) / unit
-        doubt = 0.01 * np.maximum(np.abs(values).max(axis=1) - 2, 0) ** 2
+        doubt = _OUTLIER_DOUBT * np.maximum(np.abs(values).max(axis=1) - 2, 0) ** 2
         if lag is not None:
-            doubt += 0.01 * np.maximum(lag - np.sort(lag)[int(0.7 * len(lag))], 0) ** 2
+            doubt += _LAG_DOUBT * np.maximum(lag - np.sort(lag)[int(_LAG_QUANTILE * len(lag))], 0) ** 2
         model = self._likeliest(x, values, doubt)
         tolerance = declared.tolerance[chosen]
         least = np.where(declared.is_equality[chosen], -tolerance, -np.inf)
@@ -70,14 +73,17 @@ class Surrogate(Stateful):
         return Fit(model, size, origin, unit, low, high, error)
 
     def _likeliest(self, x: Matrix, values: Matrix, doubt: Vector) -> Model:
-        """Now and then tries more noise or less, and keeps it if that explains the results better."""
-        model = Model(x, values, self._noise + doubt, self.metric)
+        """Now and then changes one assumption, and keeps the change if it explains the results better."""
+        model = Model(x, values, doubt, self.metric, self.prior)
         self._fits += 1
-        every = 1 if self._fits < 12 else 5
-        if self._fits % every == 0:
-            noise = self._noise * (8.0 if self._fits // every % 2 else 1 / 8)
-            if _LEAST_NOISE <= noise <= _MOST_NOISE:
-                rival = Model(x, values, noise + doubt, self.metric)
-                if rival.misfit < model.misfit:
-                    model, self._noise = rival, noise
+        turn, wait = divmod(self._fits, 1 if self._fits < _EAGER_FITS else _TRIAL_EVERY)
+        if wait:
+            return model
+        name, (factor, least, most) = list(_TRIALS.items())[turn // 2 % len(_TRIALS)]
+        value = getattr(self.prior, name) * (factor if turn % 2 else 1 / factor)
+        if least <= value <= most:
+            prior = replace(self.prior, **{name: value})
+            rival = Model(x, values, doubt, self.metric, prior)
+            if rival.misfit < model.misfit:
+                model, self.prior = rival, prior
         return model

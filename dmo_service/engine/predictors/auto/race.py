@@ -4,13 +4,20 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from dmo_service.engine.advantage import advantage_over_others
+from dmo_service.engine.advantage import lead_over
 from dmo_service.engine.arrays import Indices, Vector
 from dmo_service.engine.frame import find_front
 from dmo_service.engine.points import Points
 from dmo_service.engine.state import Stateful
 
-FORECASTS = ("keep", "shift", "drift", "autoregression", "recall", "model")
+# A point's tag is its forecast's place here. Until results tell, later ones are trusted more.
+FORECASTS = ("keep", "shift", "drift", "trend", "flow", "flow trend", "model")
+NO_FORECAST = -1
+
+_PROBE_SHARE = 0.04
+_RATE = 0.5
+# To take over within an environment, a forecast needs this mean rank, and this lead in extents of the front.
+_UPSET_RANK, _UPSET_LEAD = 0.75, 0.05
 
 
 class Race(Stateful):
@@ -20,45 +27,55 @@ class Race(Stateful):
 
     def __init__(self) -> None:
         self._skill = np.linspace(0.5, 0.6, len(FORECASTS))
-        self.leader = 0
+        self.leader = FORECASTS[0]
 
     def best_of(self, names: Iterable[str]) -> str:
         return max(names, key=lambda name: self._skill[FORECASTS.index(name)])
 
-    def assign(self, entrants: list[int], slots: int, rng: np.random.Generator) -> Indices:
+    def assign(self, names: Iterable[str], slots: int, rng: np.random.Generator) -> Indices:
         """The forecast that fills each slot. The leader gets most, and each other a few early ones."""
-        ranked = sorted(entrants, key=lambda entrant: -self._skill[entrant])
-        self.leader = ranked[0]
-        behind = self._skill[self.leader] - self._skill[ranked[1:]]
-        counts = np.floor(slots * 0.05 * np.maximum(1 - 3 * behind, 0.2) + rng.random(len(behind))).astype(
-            np.int64
-        )
-        probes = np.repeat(ranked[1:], counts)[: slots // 2]
-        assigned = np.full(slots, self.leader)
+        first, *rest = sorted(map(FORECASTS.index, names), key=lambda tag: -self._skill[tag])
+        self.leader = FORECASTS[first]
+        others = np.array(rest, np.int64)
+        shares = _PROBE_SHARE * np.maximum(1 - 3 * (self._skill[first] - self._skill[others]), 0.2)
+        probes = np.repeat(others, (slots * shares + rng.random(len(others))).astype(np.int64))[: slots // 2]
+        assigned = np.full(slots, first)
         assigned[rng.permutation(min(3 * len(probes), slots))[: len(probes)]] = probes
         return assigned
 
-    def judge(self, results: Points) -> int | None:
-        """Takes results tagged with their forecasts. Names one that has clearly beaten the leader."""
-        merit = _merit(results)
-        ordered = np.sort(merit)
-        ranks = (np.searchsorted(ordered, merit) + np.searchsorted(ordered, merit, "right")) / (
-            2 * len(merit)
-        )
-        counts = np.bincount(results.tag, minlength=len(FORECASTS))
-        score = np.bincount(results.tag, ranks, len(FORECASTS)) / np.maximum(counts, 1)
-        self._skill += 0.5 * counts / (counts + 2) * (score - self._skill)
-        winner = int(np.argmax(score))
-        if winner == self.leader or not counts[self.leader] or score[winner] < 0.8:
-            return None
-        lead = np.median(merit[results.tag == winner]) - np.median(merit[results.tag == self.leader])
-        return winner if lead > 0.1 else None
+    def judge(self, results: Points, front: Points) -> None:
+        """Updates the skills, once the environment's front is known."""
+        counts, ranks = _mean_ranks(results.tag, _merit(results, front))
+        self._skill += _RATE * counts / (counts + 2) * (ranks - self._skill)
+
+    def judge_by_distance(self, misses: dict[str, float]) -> None:
+        """For when nobody evaluated the forecasts: the nearest to what was then found ranks highest."""
+        tags = [FORECASTS.index(name) for name in sorted(misses, key=misses.__getitem__)]
+        self._skill[tags] += _RATE * (np.linspace(0.7, 0.3, len(tags)) - self._skill[tags])
+
+    def is_upset(self, results: Points) -> bool:
+        """Whether the first results show another forecast to be far better. That one then leads."""
+        merit, leader = _merit(results, results[results.violation == 0]), FORECASTS.index(self.leader)
+        counts, ranks = _mean_ranks(results.tag, merit)
+        winner = int(np.argmax(ranks))
+        if winner == leader or not counts[leader] or ranks[winner] < _UPSET_RANK:
+            return False
+        if np.median(merit[results.tag == winner]) - np.median(merit[results.tag == leader]) <= _UPSET_LEAD:
+            return False
+        self.leader = FORECASTS[winner]
+        return True
 
 
-def _merit(results: Points) -> Vector:
-    is_feasible = results.violation == 0
-    merit = -1e7 - results.violation.clip(max=1e7)
-    if is_feasible.any():
-        objectives = results.objectives[is_feasible]
-        merit[is_feasible] = advantage_over_others(find_front(objectives)[1].columns(objectives)).clip(max=1)
-    return merit
+def _mean_ranks(tags: Indices, merit: Vector) -> tuple[Indices, Vector]:
+    ordered = np.sort(merit)
+    ranks = (np.searchsorted(ordered, merit) + np.searchsorted(ordered, merit, "right")) / (2 * len(merit))
+    counts = np.bincount(tags, minlength=len(FORECASTS))
+    return counts, np.bincount(tags, ranks, len(FORECASTS)) / np.maximum(counts, 1)
+
+
+def _merit(results: Points, front: Points) -> Vector:
+    merit = np.zeros(len(results))
+    if len(front):
+        rows, frame = find_front(front.objectives, results.objectives)
+        merit = lead_over(frame.columns(results.objectives), frame.columns(front.objectives[rows]))
+    return np.where(results.violation == 0, merit, np.minimum(merit, 0) - 1 - results.violation.clip(max=1e7))
