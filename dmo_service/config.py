@@ -26,5 +26,8 @@ class ServerConfig:
     """A database URL, which may hold a password. Without one, the store is SQLite in `data`."""
     ray_address: str | None = None
     actors: int | None = None
+    actor_memory: int = 1024
+    """MiB for the trackers that one actor has loaded."""
+    idle_seconds: int = 600
     problems: tuple[str, ...] = ()
     """Hosted problems, each as "name=module:object"."""

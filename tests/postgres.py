@@ -1,6 +1,7 @@
 """A real PostgreSQL server on loopback, in a folder that goes with it."""
 
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -18,12 +19,18 @@ import psycopg
 _DEBIAN = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
 INITDB = shutil.which("initdb", path=os.pathsep.join([*_DEBIAN, os.environ["PATH"]]))
 # The server refuses to run as root.
-_ACCOUNT = {"user": "nobody"} if os.getuid() == 0 else {}
+_NOBODY = 65534
+_UNPRIVILEGED = (
+    [] if os.getuid() else ["setpriv", f"--reuid={_NOBODY}", f"--regid={_NOBODY}", "--clear-groups"]
+)
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Below those that the kernel hands out, so that no connection takes it while its server is down."""
+    while True:
+        port = 10_000 + secrets.randbelow(20_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def family(pid):
@@ -41,11 +48,15 @@ def send(how, processes):
 
 
 class Postgres:
+    def __init__(self, parent=None):
+        self._parent = parent
+
     def __enter__(self):
-        self.folder, self.port = Path(tempfile.mkdtemp(prefix="dmo-postgres-")), free_port()
-        if _ACCOUNT:
-            shutil.chown(self.folder, **_ACCOUNT)
+        self.folder, self.port = Path(tempfile.mkdtemp(prefix="dmo-postgres-", dir=self._parent)), free_port()
+        if _UNPRIVILEGED:
+            shutil.chown(self.folder, _NOBODY)
         command = [
+            *_UNPRIVILEGED,
             INITDB,
             "--no-sync",
             "--auth=trust",
@@ -54,7 +65,7 @@ class Postgres:
             "--no-locale",
             ".",
         ]
-        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL, **_ACCOUNT)
+        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
         self.start()
         return self
 
@@ -63,16 +74,14 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def start(self):
-        self.process = subprocess.Popen(
-            [self.program("postgres"), "-D", ".", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""],
-            cwd=self.folder,
-            stderr=subprocess.DEVNULL,
-            **_ACCOUNT,
-        )
+        command = [self.program("postgres"), "-D", ".", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        log = self.folder / "log"
+        with log.open("w") as errors:
+            self.process = subprocess.Popen([*_UNPRIVILEGED, *command], cwd=self.folder, stderr=errors)
         while True:
             with suppress(psycopg.OperationalError), psycopg.connect(self.url("postgres")):
                 return
-            assert self.process.poll() is None, "PostgreSQL did not start"
+            assert self.process.poll() is None, f"PostgreSQL did not start: {log.read_text()}"
             time.sleep(0.05)
 
     def crash(self):

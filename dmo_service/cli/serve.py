@@ -44,6 +44,13 @@ def serve(
     actors: Annotated[
         int | None, flag("ACTORS", "Optimizer actors on each node; by default one per core.", min=1, max=1024)
     ] = None,
+    actor_memory: Annotated[
+        int,
+        flag("ACTOR_MEMORY", "MiB for one actor's trackers; past it, the least used are unloaded.", min=1),
+    ] = ServerConfig.actor_memory,
+    idle_seconds: Annotated[
+        int, flag("IDLE_SECONDS", "A tracker that is unused for this long is unloaded.", min=1)
+    ] = ServerConfig.idle_seconds,
     problem: Annotated[
         list[str] | None, flag("PROBLEM", "Host a problem, given as name=module:object. May be repeated.")
     ] = None,
@@ -74,6 +81,8 @@ def serve(
         store=store,
         ray_address=ray_address,
         actors=actors,
+        actor_memory=actor_memory,
+        idle_seconds=idle_seconds,
         problems=tuple(problem or ()),
     )
     with explained(CannotStart):

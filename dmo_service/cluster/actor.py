@@ -1,6 +1,7 @@
 """The long-lived optimizer actor: one process that hosts many trackers."""
 
 import gc
+import math
 import os
 import threading
 import time
@@ -17,10 +18,16 @@ from dmo_service.store.store import Store
 
 LEASE_SECONDS = 30.0
 """An actor ends when no gateway has called for this long, so none outlives its release."""
-_IDLE_SECONDS = 600.0
 # A call returns after this much work or this many bytes, so that trackers that were not in it get a turn.
 _TURN_SECONDS, _TURN_BYTES = 0.025, 4 * 2**20
 _EVENTS_KEPT = 1_000
+
+
+class Unloading(NamedTuple):
+    """When trackers leave memory. It comes with each pulse, as actors outlive a gateway and its flags."""
+
+    memory_bytes: int
+    idle_seconds: float
 
 
 class Pulse(NamedTuple):
@@ -50,7 +57,7 @@ class OptimizerActor:
         self._events: deque[dict[str, Any]] = deque(maxlen=_EVENTS_KEPT)
         processors = structlog.processors
         structlog.configure([processors.add_log_level, processors.format_exc_info, self._keep_event])
-        self._last_call = time.monotonic()
+        self._last_call, self._idle_seconds = time.monotonic(), math.inf
         threading.Thread(target=self._keep_house, daemon=True).start()
 
     def handle(self, requests: list[bytes]) -> list[bytes]:
@@ -62,9 +69,10 @@ class OptimizerActor:
         return [response.SerializeToString() for response in responses]
 
     @ray.method(concurrency_group="pulse")
-    def pulse(self) -> Pulse:
+    def pulse(self, unloading: Unloading) -> Pulse:
         """Runs in a thread of its own, which tells a busy actor from a frozen one."""
         self._renew_lease()
+        self._host.loaded.memory_bytes, self._idle_seconds = unloading
         return Pulse(len(self._host.loaded), [self._events.popleft() for _ in range(len(self._events))])
 
     def unload_all(self) -> None:
@@ -88,6 +96,6 @@ class OptimizerActor:
         while self._has_lease():
             time.sleep(1)
             with self._host_lock:
-                self._host.loaded.unload_idle(_IDLE_SECONDS)
+                self._host.loaded.unload_idle(self._idle_seconds)
         self.unload_all()
         os._exit(0)

@@ -10,7 +10,7 @@ from ray.exceptions import RayActorError, RayError
 from dmo_client import wire
 from dmo_client.errors import Unavailable
 from dmo_client.v1 import service_pb2 as rpc
-from dmo_service.cluster.actor import Pulse
+from dmo_service.cluster.actor import Pulse, Unloading
 from dmo_service.cluster.queues import Queues
 
 # How many seconds an actor may take to start, to answer a pulse, and to end a turn.
@@ -22,13 +22,15 @@ log = structlog.get_logger()
 class Lane:
     """Whatever gathers during one call goes with the next, and is committed together."""
 
-    def __init__(self, name: str, actor: Any, queues: Queues, on_change: Callable[["Lane"], None]) -> None:
+    def __init__(
+        self, name: str, actor: Any, queues: Queues, unloading: Unloading, on_change: Callable[["Lane"], None]
+    ) -> None:
         """`on_change` is called when the actor has started, and when it has failed."""
         self.name, self.actor = name, actor
         self.has_started = False
         self.failure: str | None = None
         self.loaded_trackers = 0
-        self._queues, self._on_change = queues, on_change
+        self._queues, self._unloading, self._on_change = queues, unloading, on_change
         self._has_work = asyncio.Event()
         # Counted by `tick` and not read from a clock, so that a gateway that was held up blames nobody.
         self._silent_seconds = self._turn_seconds = 0
@@ -75,7 +77,7 @@ class Lane:
     async def _take_pulse(self) -> None:
         while True:
             try:
-                pulse: Pulse = await self.actor.pulse.remote()
+                pulse: Pulse = await self.actor.pulse.remote(self._unloading)
             except RayError as error:
                 self._fail(_cause(error))
                 return

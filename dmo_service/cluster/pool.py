@@ -12,11 +12,12 @@ from dmo_client import wire
 from dmo_client.errors import DmoError
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.cluster import runtime
+from dmo_service.cluster.actor import Unloading
 from dmo_service.cluster.lane import Lane
 from dmo_service.cluster.queues import Answer, Queues
 from dmo_service.cluster.roster import NodeLost, Roster
 from dmo_service.cluster.vitals import Vitals
-from dmo_service.config import CannotStart
+from dmo_service.config import CannotStart, ServerConfig
 from dmo_service.store.store import Store
 
 # Seconds without a word from the Ray head until it counts as down, and until the gateway gives up.
@@ -34,9 +35,9 @@ log = structlog.get_logger()
 class Pool:
     """For use on one event loop, while `runtime.running`."""
 
-    def __init__(self, store_url: str, actors_per_node: int | None) -> None:
-        """By default each node gets an actor for each of its cores."""
-        self._roster = Roster(store_url, actors_per_node)
+    def __init__(self, store_url: str, config: ServerConfig) -> None:
+        self._roster = Roster(store_url, config.actors)
+        self._unloading = Unloading(config.actor_memory * 2**20, config.idle_seconds)
         self._lanes: dict[str, Lane] = {}
         self._queues = Queues(lambda actor: self._lanes[actor].wake())
         self._failed: list[Lane] = []
@@ -147,7 +148,7 @@ class Pool:
         self._restart_times = {name: due for name, due in self._restart_times.items() if due > now}
         handles = await asyncio.to_thread(self._roster.refresh, {*self._lanes, *self._restart_times})
         for name, actor in handles.items():
-            self._lanes[name] = Lane(name, actor, self._queues, self._lane_changed)
+            self._lanes[name] = Lane(name, actor, self._queues, self._unloading, self._lane_changed)
 
     async def _tick(self) -> None:
         while True:

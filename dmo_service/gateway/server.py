@@ -37,7 +37,7 @@ async def serve(config: ServerConfig, announce: Callable[[str, str], None]) -> N
             # Once more, as Ray has put in a handler that reports SIGTERM as a crash.
             _stop_on_signals(dispatcher)
 
-            pool = Pool(store_url, config.actors)
+            pool = Pool(store_url, config)
             # On a cluster without workers, the wait for a first actor may be long.
             await _report_until(pool.ready(), listeners, pool.vitals)
             if not dispatcher.is_stopping.is_set():

@@ -31,7 +31,7 @@ class Residents:
 
     def __init__(self, store: Store, memory_bytes: int) -> None:
         self._store = store
-        self._memory_bytes = memory_bytes
+        self.memory_bytes = memory_bytes
         self._residents: OrderedDict[str, _Resident] = OrderedDict()
         self._size = 0
 
@@ -68,7 +68,7 @@ class Residents:
         self._size = 0
 
     def unload_excess(self) -> None:
-        while self._size > self._memory_bytes and len(self) > 1:
+        while self._size > self.memory_bytes and len(self) > 1:
             self._unload(next(iter(self._residents)))
 
     def unload_idle(self, seconds: float) -> None:

@@ -1,7 +1,7 @@
 """Telling a repeated request from a new one, in bounded memory."""
 
 from dmo_client import limits, wire
-from dmo_client.errors import Aborted, InvalidArgument
+from dmo_client.errors import Aborted, FailedPrecondition, InvalidArgument
 from dmo_client.problem import check_name
 from dmo_client.v1 import service_pb2 as rpc
 
@@ -27,6 +27,12 @@ class RetryWindow:
             check_name(guard.request_id)
         if not guard.HasField("seen_revision"):
             raise InvalidArgument("guard.seen_revision: missing; it is required with a request id")
+        # Its batch ids may since have been given to other points.
+        if guard.seen_revision > revision:
+            raise FailedPrecondition(
+                f"guard.seen_revision is {guard.seen_revision} and the tracker is only at {revision}: "
+                "the store has been restored from an earlier copy, so open the tracker again"
+            )
         forgotten = revision - limits.RETRY_WINDOW
         if self._revisions.get(guard.request_id, forgotten) > forgotten:
             return self._revisions[guard.request_id]

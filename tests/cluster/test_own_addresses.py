@@ -6,7 +6,6 @@ Ray listens on every interface unless its address is 127.0.0.1, so this runs whe
 import os
 import secrets
 import subprocess
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -15,36 +14,26 @@ import pytest
 from dmo_client import connect
 from tests.clusters import Member, wait_until
 from tests.gateway import network
+from tests.namespaces import run_apart
 from tests.postgres import INITDB, Postgres
 from tests.servers import DMO
 from tests.service.support import PLANT, follow
-
-_AS_USER = ["--map-current-user", "--keep-caps"] if os.getuid() else []
-_LOOPBACK_ONLY = ["unshare", "--net", *_AS_USER, "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
 @network.needs_strace
 @pytest.mark.skipif(not INITDB, reason="PostgreSQL is not installed")
 def test_a_gateway_attaches_to_the_node_beside_it_and_contacts_only_its_peers(tmp_path):
-    if subprocess.run([*_LOOPBACK_ONLY, "true"], check=False).returncode:
-        pytest.skip("this system allows no network namespace")
     trace = tmp_path / "trace"
-    command = [
-        *_LOOPBACK_ONLY,
-        *network.traced(trace),
-        sys.executable,
-        "-m",
-        "tests.cluster." + Path(__file__).stem,
-    ]
-    subprocess.run([*command, tmp_path], check=True, cwd=Path(__file__).parents[2])
+    run_apart("net", serve_from_a_second_node, tmp_path, prefix=network.traced(trace))
     contacted = {address for line, address in network.calls(trace) if " bind(" not in line}
     assert {address.removeprefix("::ffff:") for address in contacted} == {f"127.0.0.{n}" for n in (1, 2, 3)}
 
 
 def serve_from_a_second_node(folder):
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     environment = {**os.environ, "RAY_AUTH_TOKEN": secrets.token_hex(32)}
     with Postgres() as postgres, ExitStack() as stack:
-        head = Member(folder / "head.log", ["node", "--ip", "127.0.0.2", "--cpus", "0"], environment)
+        head = Member(Path(folder, "head.log"), ["node", "--ip", "127.0.0.2", "--cpus", "0"], environment)
         stack.callback(head.stop)
         wait_until(lambda: "is up" in head.output(), "the head")
         # As from another container that shares the process table: the head is seen, but not its socket.
@@ -54,7 +43,7 @@ def serve_from_a_second_node(folder):
 
         node = ["node", "--ip", "127.0.0.3", "--join", "127.0.0.2:6379", "--cpus", "1"]
         serve = [*DMO, "serve", "--store", postgres.new_database()]
-        gateway = Member(folder / "gateway.log", [*node, "--", *serve], environment)
+        gateway = Member(Path(folder, "gateway.log"), [*node, "--", *serve], environment)
         stack.callback(gateway.stop)
         wait_until(lambda: "serving at" in gateway.output() or not gateway.is_running, "the gateway")
         assert gateway.is_running, gateway.output()
@@ -62,7 +51,3 @@ def serve_from_a_second_node(folder):
             tracker = client.open("plant", PLANT, optimizer="nsga2", predictor="keep", population=12)
             follow(tracker, range(2))
             assert tracker.status().revision == 8
-
-
-if __name__ == "__main__":
-    serve_from_a_second_node(Path(sys.argv[1]))
