@@ -61,9 +61,8 @@ def connect(url: str, patience: float) -> Engine:
         from dmo_service.store import postgresql  # its driver is slow to import
 
         return postgresql.connect(parse(url), patience)
-    engine = create_engine(
-        url, poolclass=StaticPool, connect_args={"timeout": patience, "check_same_thread": False}
-    )
+    options = {"timeout": patience, "check_same_thread": False}
+    engine = create_engine(url, poolclass=StaticPool, paramstyle="named", connect_args=options)
     event.listen(engine, "connect", _configure_sqlite)
     return engine
 
@@ -74,12 +73,12 @@ def transaction(engine: Engine) -> Iterator[Connection]:
     try:
         with engine.begin() as connection:
             yield connection
-    except DBAPIError as error:
+    except (DBAPIError, engine.dialect.loaded_dbapi.Error) as error:
         # A new connection may reach a server that works, after a failover to a replica, say.
         if engine.dialect.name != "sqlite":
             engine.dispose()
         # Later lines, and SQLAlchemy's own message, can quote whole rows.
-        cause = str(error.orig).partition("\n")[0]
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]
         raise Unavailable(f"the store cannot be used: {cause}") from None
 
 
