@@ -30,3 +30,8 @@ def kernel(*argument_types: object) -> Callable[[_Function], _Function]:
     """
     decorator = numba.njit(tuple(argument_types), cache=True, error_model="numpy")
     return cast("Callable[[_Function], _Function]", decorator)
+
+
+def inlined(function: _Function) -> _Function:
+    """A piece of a kernel's inner loop, which only kernels call."""
+    return cast("_Function", numba.njit(inline="always")(function))

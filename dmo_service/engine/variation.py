@@ -17,15 +17,19 @@ def halfway_to_bounds(x: Matrix, parents: Matrix, space: SearchSpace) -> Matrix:
 
 def mutate_polynomially(x: Matrix, low: Vector, high: Vector, rate: float, rng: np.random.Generator) -> None:
     """Deb's polynomial mutation, in place. Each value mutates with probability `rate`."""
-    _mutate(x, low, high, rate, rng.random(x.shape))
+    # Drawing the gaps between mutations is far cheaper than a draw for each value. Running out of these
+    # is less likely than one in a million, and only spares the last values.
+    expected = rate * x.size
+    _mutate(x, low, high, rate, rng.random((int(expected + 5 * expected**0.5) + 5, 2)))
 
 
 @kernel(MATRIX, VECTOR, VECTOR, FLOAT, MATRIX)
 def _mutate(x: Matrix, low: Vector, high: Vector, rate: float, draws: Matrix) -> None:
-    exponent = 1.0 / (MUTATION_INDEX + 1.0)
-    for row in range(len(x)):
-        for column in range(x.shape[1]):
-            if draws[row, column] < rate:
-                u = draws[row, column] / rate  # uniform again
-                delta = (2 * u) ** exponent - 1 if u < 0.5 else 1 - (2 - 2 * u) ** exponent
-                x[row, column] += delta * (high[column] - low[column])
+    exponent, place, log_spared = 1.0 / (MUTATION_INDEX + 1.0), -1.0, np.log1p(-rate)
+    for draw in range(len(draws)):
+        place += 1 + np.floor(np.log(1 - draws[draw, 0]) / log_spared)  # a geometric gap
+        if not place < x.size:
+            break
+        (row, column), u = divmod(int(place), x.shape[1]), draws[draw, 1]
+        delta = (2 * u) ** exponent - 1 if u < 0.5 else 1 - (2 - 2 * u) ** exponent
+        x[row, column] += delta * (high[column] - low[column])

@@ -5,7 +5,17 @@ from scipy.spatial import KDTree
 
 from dmo_client.methods import Moead
 from dmo_service.engine.arrays import Indices, Matrix, Vector
-from dmo_service.engine.compiled import BOOL, FLOAT, INDEX_MATRIX, INDICES, INT, MATRIX, VECTOR, kernel
+from dmo_service.engine.compiled import (
+    BOOL,
+    FLOAT,
+    INDEX_MATRIX,
+    INDICES,
+    INT,
+    MATRIX,
+    VECTOR,
+    inlined,
+    kernel,
+)
 from dmo_service.engine.constraints import violation_threshold
 from dmo_service.engine.environment import Environment
 from dmo_service.engine.optimizers.base import Optimizer
@@ -78,7 +88,7 @@ class MoeadOptimizer(Optimizer[Moead]):
         winners = _select(
             *(new, points.violation, points.slot, points.tag, points.origin),
             *(old, violation, self._weights, self._neighbours),
-            violation_threshold(violation[violation < np.inf], options),
+            violation_threshold(violation[violation < np.inf], options) if self._constraints.size else 0.0,
             options.replacements,
             self.setup.rng.random(len(new)),
         )
@@ -138,10 +148,11 @@ def _scale(
     return rescaled(new, origin, span), rescaled(held, origin, span)
 
 
-@kernel(MATRIX, INT, MATRIX, INT)
-def _tchebycheff(objectives: Matrix, row: int, weights: Matrix, slot: int) -> float:
-    worst = -np.inf
-    for column in range(objectives.shape[1]):
+@inlined
+def _tchebycheff(objectives: Matrix, row: int, weights: Matrix, slot: int | np.uint64) -> float:
+    last = np.uint64(objectives.shape[1] - 1)  # so that two objectives need no loop
+    worst = max(objectives[row, 0] * weights[slot, 0], objectives[row, last] * weights[slot, last])
+    for column in range(1, last):
         worst = max(worst, objectives[row, column] * weights[slot, column])
     return worst
 
@@ -175,12 +186,13 @@ def _select(
             count = 0
             is_local = home != NO_SLOT and (not is_child or pools[row] == _NEIGHBOURHOOD)
             for place in range(neighbours.shape[1] if is_local else size):
-                rival = neighbours[home, place] if is_local else place
+                # An unsigned index is not checked for wrapping around.
+                rival = np.uint64(neighbours[home, place] if is_local else place)
                 if violation <= threshold and held_violation[rival] <= threshold:
                     wins = _tchebycheff(new, row, weights, rival) < held_fitness[rival]
                 else:
                     wins = violation < held_violation[rival]
-                beaten[count] = rival
+                beaten[np.uint64(count)] = rival
                 count += wins
         # A point from outside is nobody's child, so it may take every slot that it is best for.
         u = draws[row]
