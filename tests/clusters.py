@@ -6,6 +6,7 @@ with Postgres() as postgres, Cluster(postgres.new_database(), folder, nodes=4) a
 
 import json
 import os
+import re
 import secrets
 import signal
 import subprocess
@@ -15,8 +16,10 @@ from contextlib import suppress
 
 import psutil
 
+from tests.gateway.support import scrape
 from tests.postgres import family, free_port, send
 from tests.servers import DMO
+from tests.store.support import sql
 
 
 def wait_until(condition, what, seconds=180):
@@ -82,10 +85,11 @@ class Cluster:
     """The first node is the head, and the gateways attach to it. Whatever ends is started again."""
 
     def __init__(self, store_url, folder, nodes=3, gateways=1, cpus=1, flags=()):
-        self._store_url, self._folder, self._cpus, self._flags = store_url, folder, cpus, flags
+        self.store_url, self._folder, self._cpus, self._flags = store_url, folder, cpus, flags
         self._size = nodes
-        self._environment = {**os.environ, "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+        self.environment = {**os.environ, "RAY_AUTH_TOKEN": secrets.token_hex(32)}
         self._head_port = free_port()
+        self.head_address = f"127.0.0.1:{self._head_port}"
         self.ports = [free_port() for _ in range(gateways)]
         self.nodes, self.gateways = [], []
         self._is_over, self.lock = threading.Event(), threading.RLock()
@@ -99,7 +103,7 @@ class Cluster:
             for _ in range(self._size - 1):
                 self.add_node()
             for port in self.ports:
-                where = ["--ray-address", f"127.0.0.1:{self._head_port}", "--store", self._store_url]
+                where = ["--ray-address", self.head_address, "--store", self.store_url]
                 arguments = ["serve", "--port", str(port), "--http-port", "0", *where, *self._flags]
                 self.gateways.append(self._member(f"gateway-{len(self.gateways)}", arguments))
             self.wait_until_whole()
@@ -120,7 +124,7 @@ class Cluster:
         return "ipv4:" + ",".join(f"127.0.0.1:{port}" for port in ports)
 
     def add_node(self):
-        role = ["--join", f"127.0.0.1:{self._head_port}"] if self.nodes else ["--port", str(self._head_port)]
+        role = ["--join", self.head_address] if self.nodes else ["--port", str(self._head_port)]
         self.nodes.append(self._member(f"node-{len(self.nodes)}", ["node", "--cpus", str(self._cpus), *role]))
         return self.nodes[-1]
 
@@ -144,6 +148,13 @@ class Cluster:
                         names.discard(name)
         return frozenset(names)
 
+    def metric(self, name, gateway=0):
+        return scrape(re.search(r"dashboard at (\S+)", self.gateways[gateway].output())[1])[name,]
+
+    def epochs(self):
+        """How often each tracker has been loaded, by its resource name."""
+        return dict(sql(self.store_url, "SELECT 'trackers/' || name, epoch FROM trackers"))
+
     def is_whole(self):
         return all(
             gateway.is_running
@@ -156,7 +167,7 @@ class Cluster:
         wait_until(self.is_whole, f"all actors; the logs are in {self._folder}")
 
     def _member(self, name, arguments):
-        return Member(self._folder / f"{name}.log", arguments, self._environment)
+        return Member(self._folder / f"{name}.log", arguments, self.environment)
 
     def _supervise(self):
         while not self._is_over.wait(1):

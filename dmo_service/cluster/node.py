@@ -31,7 +31,6 @@ def running(ip: str, head: str | None, port: int, cpus: int | None) -> Iterator[
         runtime.confine(folder)
         from ray._private.node import Node
         from ray._private.parameter import RayParams
-        from ray.exceptions import RayError
 
         role: dict[str, Any] = {"gcs_address": head}
         if head is None:
@@ -51,7 +50,7 @@ def running(ip: str, head: str | None, port: int, cpus: int | None) -> Iterator[
         )
         try:
             node = Node(parameters, head=head is None, shutdown_at_exit=False)
-        except (OSError, RayError, RuntimeError, ValueError) as error:
+        except Exception as error:  # Ray raises a plain one when the head goes meanwhile
             raise CannotStart(f"cannot {f'join {head}' if head else 'start a head'}: {error}") from error
         try:
             yield node

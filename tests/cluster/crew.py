@@ -82,6 +82,7 @@ class Crew:
                 if not failure:
                     evaluator.join()
                     evaluator.check()
+                    evaluator.client.delete(evaluator.name)
 
     @property
     def acknowledged(self):

@@ -1,7 +1,9 @@
 """Faults, each done to processes that the cluster's fixture started. Each returns the clients' wait."""
 
 import signal
+import time
 
+from dmo_service.cluster import placement
 from tests.clusters import wait_until
 from tests.postgres import send
 
@@ -36,6 +38,18 @@ class Faults:
         self._postgres.crash()
         self._postgres.start()
         return self._crew.wait_for_all()
+
+    def join_node(self):
+        """The seconds from its command's start until it has served its whole share, and that share."""
+        cluster, started = self._cluster, time.monotonic()
+        known, epochs = cluster.actors_in_use(cluster.gateways[0]), cluster.epochs()
+        cluster.add_node()
+        cluster.wait_until_whole()
+        self._crew.wait_for_all()
+        seconds, actors = time.monotonic() - started, cluster.actors_in_use(cluster.gateways[0])
+        share = {name for name in epochs if placement.home(name, actors) not in known}
+        assert {name for name, epoch in cluster.epochs().items() if epoch > epochs[name]} == share
+        return seconds, share
 
     def _kill(self, member):
         with self._cluster.lock:
