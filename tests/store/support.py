@@ -1,6 +1,7 @@
 """Hosts in this process that share a database, as the actors of a cluster do."""
 
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import numpy as np
 from sqlalchemy import text
@@ -11,6 +12,7 @@ from dmo_service.host.host import Host
 from dmo_service.store import database
 from dmo_service.store.store import Store
 
+SAMPLES = Path(__file__).with_name("samples")
 QUICK = {"optimizer": "moead", "predictor": "kalman", "population": 12, "seed": 1}
 
 
@@ -58,3 +60,25 @@ def assert_same_front(front, other):
     assert (front.event_id, front.reason) == (other.event_id, other.reason)
     for part in ("x", "objectives", "constraints"):
         np.testing.assert_array_equal(getattr(front, part), getattr(other, part))
+
+
+def seen_by_a_user(tracker):
+    """As plain values, and without anything that depends on the methods' own state."""
+    status = tracker.status()
+    return {
+        "counts": [
+            status.revision,
+            status.evaluations,
+            status.failed,
+            status.feasible,
+            status.total_evaluations,
+        ],
+        "fronts": [
+            {
+                "environment": [front.environment, front.context, front.time, front.event_id],
+                "bounds": {name: list(pair) for name, pair in front.narrowed.items()},
+                "points": sorted(np.hstack([front.x, front.objectives, front.constraints]).tolist()),
+            }
+            for front in (*tracker.history(), tracker.front())
+        ],
+    }

@@ -1,0 +1,63 @@
+"""Backup and restore, with the very commands of docs/operations.md."""
+
+import os
+import shutil
+import subprocess
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from dmo_client import FailedPrecondition
+from dmo_service.store import database
+from tests.docs.support import blocks
+from tests.postgres import INITDB
+from tests.service.support import LINE, PLANT, follow
+from tests.store.support import QUICK, Hosts, seen_by_a_user
+
+
+@pytest.fixture
+def commands(empty_url, tmp_path):
+    """Functions that back the store up and restore it."""
+    if database.is_sqlite(empty_url):
+        if not shutil.which("sqlite3"):
+            pytest.skip("sqlite3 is not installed")
+        word, settings = "DMO_DATA", {"DMO_DATA": str(tmp_path)}
+    else:
+        path = os.pathsep.join([str(Path(INITDB).resolve().parent), os.environ["PATH"]])
+        word, settings = "DMO_STORE", {"DMO_STORE": empty_url, "PATH": path}
+
+    def runner(script):
+        return lambda: subprocess.run(
+            ["bash", "-ec", script], cwd=tmp_path, env=os.environ | settings, check=True
+        )
+
+    return [runner(script) for script in blocks("docs/operations.md", "sh") if word in script]
+
+
+def test_a_backup_taken_under_load_restores_trackers_that_carry_on_exactly(empty_url, commands, local):
+    back_up, restore = commands
+    twin = local.open("plant", PLANT, **QUICK)
+    follow(twin, range(4))
+    with Hosts(empty_url) as hosts:
+        tracker, busy = hosts.client.open("plant", PLANT, **QUICK), hosts.client.open("busy", LINE, **QUICK)
+        follow(tracker, range(4))
+        backing_up = threading.Thread(target=back_up)
+        backing_up.start()
+        while backing_up.is_alive():
+            busy.change()
+        follow(tracker, range(4, 6))
+        hosts.client.open("later", LINE, **QUICK)
+
+        restore()
+        # On a cluster the actors outlive the gateways, with trackers that are ahead of the store.
+        if database.is_sqlite(empty_url):
+            hosts.replace()
+        assert [info.name for info in hosts.client.list()] == ["busy", "plant"]
+        assert seen_by_a_user(tracker) == seen_by_a_user(twin)
+        with pytest.raises(FailedPrecondition, match="restored from an earlier copy"):
+            follow(tracker, [6])
+        np.testing.assert_array_equal(follow(hosts.client.get("plant"), [4, 5]), follow(twin, [4, 5]))
+        busy = hosts.client.get("busy")
+        assert busy.status().revision == busy.change().environment
