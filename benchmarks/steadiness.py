@@ -14,7 +14,7 @@ import dmo_service
 from dmo_client import Client, Recommendation
 from dmo_service.problems.dispatch import Dispatch, dispatch_contexts
 
-STEPS, EVALUATIONS, FIRST_EVALUATIONS, SEEDS = 192, 300, 5_000, (101, 102, 103)
+STEPS, EVALUATIONS, FIRST_EVALUATIONS, SEEDS = 192, 600, 5_000, (101, 102, 103)
 PREFERENCES: dict[str, dict[str, Any]] = {
     "knee": {},
     "cost 2, emission 1": {"weights": {"cost": 2, "emission": 1}},

@@ -49,9 +49,9 @@ class Archive(Stateful):
                 points = _thinned(points, _THINNED_TO * self._population)
             self._parts, self._count = [points], len(points)
 
-    def front(self) -> Points:
-        """At most one population of evenly spread points, in order of the first objective."""
-        best = _thinned(Points.join(self._parts), self._population)
+    def front(self, thinned: bool = True) -> Points:
+        """At most one population of evenly spread points, or else all, in order of the first objective."""
+        best = _thinned(Points.join(self._parts), self._population if thinned else self._count)
         return best[np.argsort(best.objectives[:, 0], kind="stable")]
 
 

@@ -16,6 +16,9 @@ from dmo_service.engine.tracker import Tracker
 
 # Points whose score, which runs from 0 to 1 over the front, is this close to the best are near-equal.
 _NEAR_EQUAL = 0.01
+# Among those, a move of all variables across their ranges weighs this much. Taking the very closest would
+# favour points that lag behind the front, which then have to catch up.
+_MOVE_COST = 0.2
 # A front that bulges less than this towards its ideal point has no knee to speak of.
 _LEAST_BULGE = 0.05
 
@@ -37,7 +40,8 @@ def recommend(
         raise FailedPrecondition("there is nothing to recommend before the first change")
     if not tracker.health.evaluations:
         return Choice("predicted", _predicted_choice(tracker, preference))
-    front = tracker.front()
+    # Stepping from one row of the thinned front to the next would be a move of its own.
+    front = tracker.front(thinned=near is None)
     if not len(front.x):
         return Choice("infeasible", reason=why_empty(tracker.health.evaluations, tracker.health.failed))
     objectives = front.objectives * tracker.signs
@@ -63,7 +67,7 @@ def _predicted_choice(tracker: Tracker, preference: "_Preference") -> Vector:
     x = tracker.setup.space.to_user(predicted.x)
     last, has_slot = tracker.last_objectives, np.flatnonzero(predicted.slot != NO_SLOT)
     if last is None or not len(has_slot):
-        return x[preference.closest(x, np.arange(len(x)))]
+        return x[preference.moves(x).argmin()]
     # A predictor puts its guesses last, and a guess is nothing to apply.
     rows = has_slot[: math.ceil(len(has_slot) / 2)]
     rows = rows[pareto_ranks(last[predicted.slot[rows]]) == 0]
@@ -92,16 +96,16 @@ class _Preference:
 
     def pick(self, x: Matrix, objectives: Matrix, is_allowed: Mask) -> int:
         score = np.where(is_allowed, self._score(normalised(objectives.clip(-1e150, 1e150))), np.inf)
-        ranked = np.argsort(score, kind="stable")
-        return self.closest(x, ranked[score[ranked] <= score.min() + _NEAR_EQUAL])
+        rows = np.flatnonzero(score <= score.min() + _NEAR_EQUAL)
+        return int(rows[(score[rows] + _MOVE_COST * self.moves(x[rows])).argmin()])
 
-    def closest(self, x: Matrix, rows: Indices) -> int:
-        """Of those rows, the one closest to the point last applied, or else the first."""
+    def moves(self, x: Matrix) -> Vector:
+        """Each row's mean distance from the point last applied, as a share of the variables' ranges."""
         if self._near is None:
-            return int(rows[0])
-        moves = np.abs(self._space.to_unit(x[rows]) - self._space.to_unit(self._near[None]))
+            return np.zeros(len(x))
+        moves = np.abs(self._space.to_unit(x) - self._space.to_unit(self._near[None]))
         # Options have no order, so any other one is a whole move away.
-        return int(rows[np.where(self._space.is_choice, moves > 0, moves).sum(axis=1).argmin()])
+        return np.where(self._space.is_choice, moves > 0, moves).mean(axis=1)
 
     def _score(self, scaled: Matrix) -> Vector:
         if self._weights.any():

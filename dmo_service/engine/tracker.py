@@ -158,8 +158,8 @@ class Tracker(Stateful):
         self._absorb(Candidates.of(x.copy()), results)
         return Outcome.ACCEPTED
 
-    def front(self) -> Front:
-        return self._as_front(self._archive.front())
+    def front(self, thinned: bool = True) -> Front:
+        return self._as_front(self._archive.front(thinned))
 
     def predicted_population(self) -> tuple[Matrix, Matrix]:
         """This environment's prediction, and the objectives of as much of it as has been evaluated."""

@@ -144,7 +144,7 @@ class TrackerCalls:
 
         `weights` apply to objectives scaled to the front's range. `limits` are the worst acceptable values;
         without weights the other objectives are then optimised. `near` is the point last applied: among
-        near-equal choices the closest to it is taken.
+        near-equal choices, those close to it are preferred.
         """
         request = rpc.TrackRequest(recommend=rpc.RecommendRequest())
         arguments.write_numbers(request.recommend.weights, "weights", weights)

@@ -234,7 +234,8 @@ class Guard(_message.Message):
     seen_revision: _builtins.int
     """Required with `request_id`: the latest revision that the caller had seen when it first sent the request.
     ABORTED means that this is over 256 revisions old. If no earlier copy can have arrived, send it again
-    with the revision from GetTracker.
+    with the revision from GetTracker. FAILED_PRECONDITION means that the tracker has not come that far, as
+    after its store was restored from a backup.
     """
     def __init__(
         self,
@@ -884,7 +885,7 @@ class RecommendRequest(_message.Message):
 
     @_builtins.property
     def near(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
-        """The point last applied. Among near-equal choices, the closest to it is taken."""
+        """The point last applied. Among near-equal choices, those close to it are preferred."""
 
     def __init__(
         self,

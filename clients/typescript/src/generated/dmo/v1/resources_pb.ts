@@ -638,7 +638,7 @@ export enum Recommendation_Basis {
   UNSPECIFIED = 0,
 
   /**
-   * The point is on the current front.
+   * The point was evaluated in this environment. It is feasible, and no other beats it in every objective.
    *
    * @generated from enum value: BASIS_EVALUATED = 1;
    */

@@ -291,7 +291,8 @@ export type Guard = Message<"dmo.v1.Guard"> & {
   /**
    * Required with `request_id`: the latest revision that the caller had seen when it first sent the request.
    * ABORTED means that this is over 256 revisions old. If no earlier copy can have arrived, send it again
-   * with the revision from GetTracker.
+   * with the revision from GetTracker. FAILED_PRECONDITION means that the tracker has not come that far, as
+   * after its store was restored from a backup.
    *
    * @generated from field: optional int64 seen_revision = 3;
    */
@@ -851,7 +852,7 @@ export type RecommendRequest = Message<"dmo.v1.RecommendRequest"> & {
   limits: { [key: string]: number };
 
   /**
-   * The point last applied. Among near-equal choices, the closest to it is taken.
+   * The point last applied. Among near-equal choices, those close to it are preferred.
    *
    * @generated from field: repeated double near = 4;
    */
