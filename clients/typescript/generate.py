@@ -7,6 +7,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -22,13 +23,21 @@ HEADER = "// Generated from the Python client by generate.py. Do not edit.\n\n"
 def generate(target: Path) -> None:
     shutil.rmtree(target / "dmo", ignore_errors=True)
     target.mkdir(exist_ok=True)
-    protos = sorted(str(path.relative_to(PROTOS)) for path in PROTOS.rglob("*.proto"))
     command = [sys.executable, "-m", "grpc_tools.protoc", "-I.", f"--es_out={target.resolve()}"]
     command += [f"--plugin={HERE}/node_modules/.bin/protoc-gen-es", "--es_opt=target=ts,import_extension=js"]
-    subprocess.run([*command, *protos], cwd=PROTOS, check=True)
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([*command, *_copy_protos(Path(folder))], cwd=folder, check=True)
     (target / "methods.ts").write_text(HEADER + "\n".join(_method_functions()))
     constants = [f"export const {name} = {getattr(limits, name)};\n" for name in SHARED_LIMITS]
     (target / "limits.ts").write_text(HEADER + "".join(constants))
+
+
+def _copy_protos(folder: Path) -> list[str]:
+    """On the wire, packed doubles are bytes. Declared so, a matrix is not decoded one number at a time."""
+    shutil.copytree(PROTOS, folder, dirs_exist_ok=True)
+    resources = folder / "dmo/v1/resources.proto"
+    resources.write_text(resources.read_text().replace("repeated double values = 1;", "bytes values = 1;"))
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*.proto"))
 
 
 def _method_functions() -> Iterator[str]:

@@ -5,7 +5,7 @@ import type { JsonObject, JsonValue } from "@bufbuild/protobuf";
 import { InvalidArgument } from "./errors.js";
 import type { Problem, Range, Result, Values } from "./problem.js";
 import { Recommendation } from "./results.js";
-import { checkedList, checkedNumber, checkedText, mismatch } from "./wire.js";
+import { checkedList, checkedNumber, checkedText, mismatch, writeMatrix } from "./wire.js";
 
 /** A name such as `"moead"`, or typed options such as `kalman({ order: 2 })`. */
 export type Method = string | { name: string; options?: Record<string, JsonValue | undefined> };
@@ -65,17 +65,20 @@ export function bounds(given: object | undefined) {
 }
 
 export function points<P extends Problem>(given: readonly Point<P>[], problem: P, count?: number) {
-  const values = rows("x", given, count).flatMap((each, index) => point(`x[${index}]`, each, problem));
-  return { values, columns: problem.variables.length };
+  const table = rows("x", given, count).map((each, index) => point(`x[${index}]`, each, problem));
+  return writeMatrix(table, 0, problem.variables.length);
 }
 
 /** One row of variables; none for a recommendation that has no point. */
-export function point<P extends Problem>(
-  field: string,
-  given: Point<P> | Recommendation<P>,
+export function near<P extends Problem>(
+  given: Point<P> | Recommendation<P> | undefined,
   problem: P,
 ): number[] {
   if (given instanceof Recommendation) return given.status === "infeasible" ? [] : given.x;
+  return given === undefined ? [] : point("near", given, problem);
+}
+
+function point<P extends Problem>(field: string, given: Point<P>, problem: P): number[] {
   if (isRow(given)) return row(field, given, problem.variables.length);
   return problem.variables.map((variable) => {
     const value = (given as Record<string, unknown>)?.[variable.name];
@@ -94,9 +97,7 @@ export function results<P extends Problem>(given: Results<P>, problem: P, count:
     return names.map((name) => checkedNumber(`results[${index}].${name}`, (result as Result)?.[name]));
   });
   const columns = (start: number, stop: number) =>
-    start < stop
-      ? { values: table.flatMap((each) => each.slice(start, stop)), columns: stop - start }
-      : undefined;
+    start < stop ? writeMatrix(table, start, stop) : undefined;
   const split = problem.objectives.length;
   return { objectives: columns(0, split), constraints: columns(split, names.length) };
 }

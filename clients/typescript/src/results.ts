@@ -46,7 +46,7 @@ abstract class PointsInEnvironment<P extends Problem> {
 
   /** The points by name, with labels for choices. */
   records(): Values<P>[] {
-    return this.x.map((row) => valuesOf(row, this.#problem));
+    return valuesOf(this.x, this.#problem);
   }
 }
 
@@ -63,8 +63,7 @@ export class Batch<P extends Problem = Problem> extends PointsInEnvironment<P> {
 
   /** @internal */
   constructor(message: pb.Batch, problem: P, trackerUid: string, rows?: number[]) {
-    const whole = readMatrix(message.x);
-    super(rows?.map((row) => whole[row]!) ?? whole, message.environment, problem);
+    super(readMatrix(message.x, rows), message.environment, problem);
     this.id = Number(message.id);
     this.environment = Number(message.environment!.number);
     this.outcome = readOutcome(message.outcome);
@@ -159,7 +158,7 @@ export class Recommendation<P extends Problem = Problem> {
 
   /** The variables by name. Throws `NoFeasiblePoint` if there is no point. */
   get values(): Values<P> {
-    return valuesOf(this.x, this.#problem);
+    return valuesOf([this.x], this.#problem)[0]!;
   }
 
   /** Getters are neither logged nor serialised, and a record of a recommendation needs its point. */
@@ -260,10 +259,15 @@ function byName(columns: readonly { name: string }[], row: number[]): Record<str
   return Object.fromEntries(columns.map(({ name }, column) => [name, row[column]!]));
 }
 
-function valuesOf<P extends Problem>(row: number[], problem: P): Values<P> {
-  const pairs = problem.variables.map((variable, column) => [
-    variable.name,
-    variable.kind === "choice" ? variable.options[row[column]!] : row[column],
-  ]);
-  return Object.fromEntries(pairs);
+function valuesOf<P extends Problem>(rows: Matrix, { variables }: P): Values<P>[] {
+  // Copying an object that has all the keys is much faster than adding them one by one.
+  const blank: Record<string, unknown> = Object.fromEntries(variables.map(({ name }) => [name, undefined]));
+  return rows.map((row) => {
+    const values = { ...blank };
+    for (let column = 0; column < variables.length; column++) {
+      const variable = variables[column]!;
+      values[variable.name] = variable.kind === "choice" ? variable.options[row[column]!] : row[column];
+    }
+    return values as Values<P>;
+  });
 }

@@ -153,7 +153,7 @@ export class Tracker<P extends Problem = Problem> {
     const { recommendation } = await this.#session.send("recommend", {
       weights: write.numbers("weights", weights),
       limits: write.numbers("limits", limits),
-      near: near === undefined ? [] : write.point("near", near, this.problem),
+      near: write.near(near, this.problem),
     });
     return new Recommendation(recommendation!, this.problem);
   }

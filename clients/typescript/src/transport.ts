@@ -27,10 +27,24 @@ const BROKEN = [OK, CANCELLED, UNKNOWN, DEADLINE_EXCEEDED, INTERNAL, UNAVAILABLE
 // gRPC has no status for a certificate that it rejects, only Node's words in the details.
 const REJECTED_CERTIFICATE = /certificate/i;
 
+// Opening a stream costs more than a small request, but an open one keeps the process alive.
+const IDLE_MS = 100;
+// Node fires a longer timer at once.
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** It carries one request at a time, so that a slow one holds up no other. */
+interface Stream {
+  call: grpc.ClientDuplexStream<Uint8Array, TrackResponse>;
+  answer?: (response: TrackResponse) => void;
+  /** The request's deadline, or else the end of idling. */
+  timer?: NodeJS.Timeout;
+}
+
 export class Transport {
   readonly #endpoint: Endpoint;
   readonly #client: grpc.Client;
-  readonly #calls = new Set<grpc.ClientDuplexStream<Uint8Array, TrackResponse>>();
+  readonly #streams = new Set<Stream>();
+  readonly #idle = new Set<Stream>();
   #isClosed = false;
 
   constructor(endpoint: Endpoint) {
@@ -38,38 +52,71 @@ export class Transport {
     this.#client = new grpc.Client(endpoint.target, endpoint.credentials, OPTIONS);
   }
 
-  /**
-   * Each request has a Track stream to itself. Unlike a unary call, that says whether a refusal is worth
-   * retrying; and unlike a kept stream, it lets the process end when there is nothing left to wait for.
-   */
+  /** It goes on a Track stream, which unlike a unary call says whether a refusal is worth retrying. */
   async send(request: Uint8Array, seconds: number, signal?: AbortSignal): Promise<TrackResponse> {
     this.#checkWanted(signal);
-    const call = this.#client.makeBidiStreamRequest(
-      TRACK,
-      (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length),
-      (bytes) => fromBinary(TrackResponseSchema, bytes),
-      this.#endpoint.metadata.clone(),
-      { deadline: Date.now() + 1000 * seconds },
-    );
-    const cancel = () => call.cancel();
-    signal?.addEventListener("abort", cancel);
-    this.#calls.add(call);
+    const stream = this.#takeIdle() ?? this.#open();
+    const cancel = (why: string) => {
+      this.#end(stream, DEADLINE_EXCEEDED, why);
+      stream.call.cancel();
+    };
+    const abort = () => cancel("aborted");
+    signal?.addEventListener("abort", abort);
+    stream.timer = setTimeout(cancel, Math.min(1000 * seconds, LONGEST_TIMER_MS), "the deadline has passed");
     const response = await new Promise<TrackResponse>((resolve) => {
-      call.on("data", resolve);
-      call.on("error", ({ code, details }: grpc.ServiceError) => resolve(this.#failure(code, details)));
-      call.on("end", () => resolve(this.#failure(OK, "the stream was closed")));
-      call.end(request);
+      stream.answer = resolve;
+      stream.call.write(request);
     });
-    this.#calls.delete(call);
-    signal?.removeEventListener("abort", cancel);
+    clearTimeout(stream.timer);
+    signal?.removeEventListener("abort", abort);
+    if (this.#streams.has(stream)) this.#keepIdle(stream);
     if (response.result.case === "error") this.#checkWanted(signal);
     return response;
   }
 
   close(): void {
     this.#isClosed = true;
-    for (const call of this.#calls) call.cancel();
+    for (const { call } of this.#streams) call.cancel();
     this.#client.close();
+  }
+
+  #open(): Stream {
+    const call = this.#client.makeBidiStreamRequest(
+      TRACK,
+      (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length),
+      (bytes) => fromBinary(TrackResponseSchema, bytes),
+      this.#endpoint.metadata.clone(),
+    );
+    const stream: Stream = { call };
+    call.on("data", (response: TrackResponse) => stream.answer?.(response));
+    call.on("error", ({ code, details }: grpc.ServiceError) => this.#end(stream, code, details));
+    call.on("end", () => this.#end(stream, OK, "the stream was closed"));
+    this.#streams.add(stream);
+    return stream;
+  }
+
+  #takeIdle(): Stream | undefined {
+    const [stream] = this.#idle;
+    if (stream) {
+      this.#idle.delete(stream);
+      clearTimeout(stream.timer);
+    }
+    return stream;
+  }
+
+  #keepIdle(stream: Stream): void {
+    this.#idle.add(stream);
+    stream.timer = setTimeout(() => {
+      this.#idle.delete(stream);
+      // Not `end`, which would wait for a server that may have gone silent.
+      stream.call.cancel();
+    }, IDLE_MS);
+  }
+
+  #end(stream: Stream, code: grpc.status, details: string): void {
+    this.#streams.delete(stream);
+    this.#idle.delete(stream);
+    stream.answer?.(this.#failure(code, details));
   }
 
   #checkWanted(signal: AbortSignal | undefined): void {

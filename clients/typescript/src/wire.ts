@@ -43,12 +43,37 @@ export function refuseProto({ variables, context }: Problem): void {
   }
 }
 
-export function readMatrix(message: pb.Matrix | undefined): Matrix {
+// A matrix's `values` are little-endian doubles, row after row: see generate.py.
+const DOUBLE_BYTES = 8;
+const viewOf = (bytes: Uint8Array) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+
+/** All of its rows, or only those given. */
+export function readMatrix(message: pb.Matrix | undefined, rows?: readonly number[]): Matrix {
   if (!message?.columns) return [];
   const { values, columns } = message;
-  return Array.from({ length: values.length / columns }, (_, row) =>
-    values.slice(row * columns, (row + 1) * columns),
-  );
+  const view = viewOf(values);
+  const readRow = (row: number) => {
+    const numbers = new Array<number>(columns);
+    for (let column = 0; column < columns; column++) {
+      numbers[column] = view.getFloat64(DOUBLE_BYTES * (row * columns + column), true);
+    }
+    return numbers;
+  };
+  const length = values.length / (DOUBLE_BYTES * columns);
+  return rows?.map(readRow) ?? Array.from({ length }, (_, row) => readRow(row));
+}
+
+/** The columns from `start` to before `stop`. */
+export function writeMatrix(rows: Matrix, start: number, stop: number) {
+  const values = new Uint8Array(DOUBLE_BYTES * rows.length * (stop - start));
+  const view = viewOf(values);
+  let offset = 0;
+  for (const row of rows) {
+    for (let column = start; column < stop; column++, offset += DOUBLE_BYTES) {
+      view.setFloat64(offset, row[column]!, true);
+    }
+  }
+  return { values, columns: stop - start };
 }
 
 export function problemToWire(problem: Problem): MessageInitShape<typeof pb.ProblemSchema> {

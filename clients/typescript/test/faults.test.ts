@@ -74,3 +74,20 @@ test("closing a client ends the calls that wait", async () => {
   await assert.rejects(waiting, FailedPrecondition);
   await assert.rejects(own.list(), FailedPrecondition);
 });
+
+test("the answer to an abandoned request reaches no later one", async () => {
+  const tracker = await openPlant();
+  await follow(tracker, 1);
+  const stop = new AbortController();
+  const fronts = tracker.watch({ signal: stop.signal });
+  await fronts.next();
+  const held = fronts.next();
+  assert.equal((await tracker.status()).environment, 0);
+  stop.abort();
+  assert.equal((await held).done, true);
+  for (const demand of [1, 2, 3]) {
+    const overlapping = [tracker.change({ context: { demand } }), tracker.status()] as const;
+    const [batch, status] = await Promise.all(overlapping);
+    assert.deepEqual([batch.context, status.failed], [{ demand }, 0]);
+  }
+});
