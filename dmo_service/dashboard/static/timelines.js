@@ -97,7 +97,7 @@ function clock(fronts) {
     return spanning(
       fronts.map(({ time }) => localDate(time)),
       { type: "date", tickformatstops: DATE_TICKS },
- (date) => Date.parse(`${date}Z`),
+      (date) => Date.parse(`${date}Z`),
     );
   }
   const [unit, length] = timeUnit(last - first);
