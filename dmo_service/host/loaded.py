@@ -18,7 +18,7 @@ from dmo_service.store.records import Acquired, LogEntry, Snapshot, Writes
 from dmo_service.store.store import Store
 
 # A snapshot is due when replaying the log since the last one would take this much CPU, or this many entries.
-_REPLAY_SECONDS, _REPLAY_ENTRIES = 0.3, 128
+_REPLAY_SECONDS, _REPLAY_ENTRIES = 0.1, 128
 # Event ids are small, so a short history need not shorten the feed that can be replayed.
 _LEAST_EVENTS_KEPT = 10_000
 # Beside what its snapshot holds, a tracker takes about this much, and this many copies of its population.
