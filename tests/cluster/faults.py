@@ -27,6 +27,7 @@ class Faults:
 
     def freeze_node(self):
         """It wakes once its trackers have new owners, and carries on with the requests that it had."""
+        self._cluster.wait_until_whole()
         frozen = self._rng.choice(self._cluster.nodes[1:]).processes()
         send(signal.SIGSTOP, frozen)
         try:
