@@ -1,4 +1,4 @@
-"""Other libraries' MOEA/D and NSGA-II, each in its fastest form: whole batches, no duplicate checks."""
+"""Other libraries' MOEA/D and NSGA-II, evaluating whole batches. They need the `peers` extra."""
 
 from collections.abc import Callable
 
