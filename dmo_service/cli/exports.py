@@ -6,12 +6,13 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeVar
 
-from dmo_client import Front, Problem
+from dmo_client import Choice, Front, Problem
 from dmo_service.cli import documents
 from dmo_service.cli.failure import explained
 
+_Cell = TypeVar("_Cell")
 _CONDITIONS = ("environment", "finished", "time", "event_id")
 
 
@@ -30,8 +31,8 @@ def replacing(path: Path) -> Iterator[TextIO]:
 
 def write_json_lines(fronts: Iterable[Front], file: TextIO) -> None:
     for front in fronts:
-        for point in front.records():
-            print(json.dumps(documents.conditions(front) | {"point": point}), file=file)
+        conditions = documents.conditions(front)
+        file.writelines(json.dumps(conditions | {"point": point}) + "\n" for point in front.records())
 
 
 def write_csv(problem: Problem, fronts: Iterable[Front], file: TextIO) -> None:
@@ -42,14 +43,17 @@ def write_csv(problem: Problem, fronts: Iterable[Front], file: TextIO) -> None:
         while heading in names:
             heading = f"_{heading}"
         header.append(heading)
+    labelled = [variable.name for variable in problem.variables if isinstance(variable, Choice)]
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(_as_text, header + names))
     for front in fronts:
-        conditions = [*(getattr(front, field) for field in _CONDITIONS), *front.context.values()]
-        writer.writerows(map(_as_text, [*conditions, *point.values()]) for point in front.records())
+        conditions = [*(_as_text(getattr(front, field)) for field in _CONDITIONS), *front.context.values()]
+        for point in front.records():
+            point.update((name, _as_text(point[name])) for name in labelled)
+            writer.writerow([*conditions, *point.values()])
 
 
-def _as_text(cell: object) -> object:
+def _as_text(cell: _Cell) -> _Cell | str:
     """A spreadsheet would run text that starts like a formula. An apostrophe keeps it text."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_formula else cell

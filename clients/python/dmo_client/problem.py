@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, ConfigDict
 from pydantic.dataclasses import dataclass
@@ -161,15 +161,12 @@ class Problem:
             column.name for part in (self.variables, self.objectives, self.constraints) for column in part
         ]
 
-    def values(self, point: Iterable[float]) -> dict[str, float | int | str]:
-        """One row of a matrix of points by name, with real ints and labels."""
-        return {
-            variable.name: _value(variable, number)
-            for variable, number in zip(self.variables, point, strict=True)
-        }
-
-
-def _value(variable: Variable, number: float) -> float | int | str:
-    if isinstance(variable, Choice):
-        return variable.options[int(number)]
-    return int(number) if isinstance(variable, Integer) else float(number)
+    def records(self, rows: Iterable[Sequence[float]]) -> list[dict[str, float | int | str]]:
+        """Rows of the first `column_names` as dicts, with real ints and labels."""
+        names = self.column_names
+        records: list[dict[str, Any]] = [dict(zip(names, row, strict=False)) for row in rows]
+        for variable in self.variables:
+            for record in () if isinstance(variable, Real) else records:
+                number = int(record[variable.name])
+                record[variable.name] = variable.options[number] if isinstance(variable, Choice) else number
+        return records

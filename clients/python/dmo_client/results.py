@@ -36,7 +36,7 @@ class _PointsInEnvironment:
 
     def records(self) -> list[Values]:
         """The points as dicts by name, with real ints and labels."""
-        return [self.problem.values(point) for point in self.x.tolist()]
+        return self.problem.records(self.x.tolist())
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -78,12 +78,7 @@ class Front(_PointsInEnvironment):
 
     def records(self) -> list[Values]:
         """The points as dicts by name: variables, objectives and constraints."""
-        names = self.problem.column_names[len(self.problem.variables) :]
-        results = np.hstack([self.objectives, self.constraints]).tolist()
-        return [
-            values | dict(zip(names, row, strict=True))
-            for values, row in zip(super().records(), results, strict=True)
-        ]
+        return self.problem.records(np.hstack([self.x, self.objectives, self.constraints]).tolist())
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -109,7 +104,7 @@ class Recommendation:
     @property
     def values(self) -> Values:
         """The variables by name. Raises `NoFeasiblePoint` if there is no point."""
-        return self._problem.values(self.x)
+        return self._problem.records([self.x.tolist()])[0]
 
 
 @dataclass(frozen=True, kw_only=True)
