@@ -15,14 +15,13 @@ from dmo_service.bench.run import Protocol
 
 # The original replaces parents after every child. Small batches come close to that at a bearable cost.
 _MOEAD = "moead:batch_size=25,scale_objectives=false,reset_ideal=false"
-# The thesis does not say how it measures velocity. This way gives its figures.
-_KALMAN = f"{_MOEAD}+kalman:velocity=parabola"
+_KALMAN = f"{_MOEAD}+kalman"
 _NSGA2 = "nsga2:constraints=domination"
 _RMMEDA = "rmmeda:mutated_share=0"
 _METHODS = {
-    "KF2": f"{_MOEAD}+kalman:order=2,scoring=false",
-    "KF2-SC": f"{_MOEAD}+kalman:order=2",
-    "KF3": f"{_KALMAN},scoring=false",
+    "KF2": f"{_KALMAN}:order=2,scoring=false",
+    "KF2-SC": f"{_KALMAN}:order=2",
+    "KF3": f"{_KALMAN}:scoring=false",
     "MOEA/D-KF": _KALMAN,
     "MOEA/D-SVR": f"{_MOEAD}+svr",
     "RND": f"{_MOEAD}+random",
@@ -31,7 +30,7 @@ _METHODS = {
     "DNSGA-II-B": f"{_NSGA2}+hypermutation",
     "CMOEA/D-RND": f"{_MOEAD}+random",
     "CMOEA/D-HYP": f"{_MOEAD}+hypermutation",
-    "CMOEA/D-KF": f"{_KALMAN},scoring=false",
+    "CMOEA/D-KF": f"{_KALMAN}:scoring=false",
     "CMOEA/D-KFSC": _KALMAN,
     # The ISVM paper's plain optimizers start afresh at each change.
     "NSGA-II": "nsga2+random:share=1",

@@ -86,7 +86,9 @@ class Kalman(Method):
     velocity: Literal["difference", "parabola"] = "difference"
     """How order 3 measures it: the last step, or the final slope of a parabola through the last two steps."""
     scoring: bool = True
-    """Re-initialise a share of the population at random, as large as that has lately been useful."""
+    """Treat a share of the population as `random` does, as large as that has lately been useful."""
+    redrawn_share: float = Field(default=0.2, ge=0, le=1)
+    """Of the members treated so. The others stay where they are."""
     process_noise: float = Field(default=0.04, ge=1e-12, le=1e6)
     measurement_noise: float = Field(default=0.01, ge=1e-12, le=1e6)
 

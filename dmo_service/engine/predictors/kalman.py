@@ -50,9 +50,11 @@ class KalmanPredictor(Predictor[Kalman]):
         if self._clock is None:
             return Candidates.by_slot(last)
         forecast = self._transition(environment.clock - self._clock)[0] @ self._state
-        if self.options.scoring:
-            self._is_random = self.setup.rng.random(self.setup.population) < self._random_share
-        candidates = reinitialised(forecast.reshape(last.shape), self._is_random, self.setup)
+        side, fate = self.setup.rng.random((2, len(last)))
+        self._is_random = self.options.scoring & (side < self._random_share)
+        # The filter's rival is the thesis's RND, which keeps most of its members (section 3.4.4).
+        x = np.where(self._is_random[:, None], last, forecast.reshape(last.shape))
+        candidates = reinitialised(x, self._is_random & (fate < self.options.redrawn_share), self.setup)
         self._predicted[candidates.slot] = self.setup.space.repair(candidates.x)
         return candidates
 

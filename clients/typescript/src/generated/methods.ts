@@ -42,6 +42,7 @@ export const kalman = (options: {
   order?: number;
   velocity?: "difference" | "parabola";
   scoring?: boolean;
+  redrawn_share?: number;
   process_noise?: number;
   measurement_noise?: number;
 } = {}) => ({ name: "kalman", options });
