@@ -181,3 +181,14 @@ class Plant:
     def tell_everything(self):
         answers = [self.tracker.tell(batch, *self.evaluate(batch)) for batch in reversed(self.batches)]
         return [(answer.id, answer.outcome, answer.environment) for answer in answers]
+
+
+@pytest.mark.parametrize("has_changed", [False, True])
+def test_detection_carries_on_after_an_upgrade(file_hosts, monkeypatch, has_changed):
+    tracker = file_hosts.client.open("line", LINE, **QUICK | {"population": 60}, detect_changes=True)
+    tracker.run(line, evaluations=300)
+    file_hosts.host.loaded.unload_all()
+    tracker.run(line, evaluations=1200)  # in the log alone, and long enough for a sentinel to be replaced
+    upgrade(file_hosts, monkeypatch)
+    batch = tracker.ask()
+    assert tracker.tell(batch, line(batch.x) + 0.01 * has_changed).environment == has_changed
