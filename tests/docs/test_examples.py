@@ -26,3 +26,9 @@ def test_the_portfolio_stays_within_its_risk_or_says_that_it_cannot():
 def test_several_evaluators(server, remote):
     assert run_python(aimed_at(server, example("several_evaluators.py"))).count("knee at {'cost'") == 5
     assert all(front.evaluations >= 500 and len(front) for front in remote.get("shared-dispatch").history())
+
+
+def test_predictions_alone_bring_pymoo_closer_to_the_front(server):
+    rows = np.loadtxt(run_python(aimed_at(server, example("predict_for_pymoo.py"))).splitlines()[1:])
+    predicted, unaided = rows[5:, 1:].mean(axis=0)
+    assert len(rows) == 25 and predicted < 0.4 * unaided
