@@ -49,14 +49,15 @@ class OptimizerActor:
         from dmo_service.engine.registry import OPTIMIZERS, PREDICTORS
         from dmo_service.host.host import Host
 
-        OPTIMIZERS.load_all()
-        PREDICTORS.load_all()
+        faults = OPTIMIZERS.load_all() + PREDICTORS.load_all()
         # The collector would otherwise walk all those libraries, in the middle of some request.
         gc.freeze()
         self._host, self._host_lock = Host(store), threading.Lock()
         self._events: deque[dict[str, Any]] = deque(maxlen=_EVENTS_KEPT)
         processors = structlog.processors
         structlog.configure([processors.add_log_level, processors.format_exc_info, self._keep_event])
+        for fault in faults:
+            structlog.get_logger().warning("plug-in left out", cause=fault)
         self._last_call, self._idle_seconds = time.monotonic(), math.inf
         threading.Thread(target=self._keep_house, daemon=True).start()
 

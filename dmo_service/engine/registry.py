@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from dmo_client.errors import InvalidArgument
 from dmo_client.methods import Method
 from dmo_service.engine.optimizers.base import Optimizer
+from dmo_service.engine.plug_ins import adapted
 from dmo_service.engine.predictors.base import Predictor
 from dmo_service.engine.setup import Setup
 
@@ -22,6 +23,7 @@ class Registry(Generic[_Kind]):
     def __init__(self, what: str, built_in: Mapping[str, str]) -> None:
         self._what = what
         self._built_in = built_in
+        self._loaded: dict[str, type[_Kind]] = {}
 
     @cached_property
     def _entries(self) -> dict[str, EntryPoint]:
@@ -39,12 +41,32 @@ class Registry(Generic[_Kind]):
     def load(self, name: str) -> type[_Kind]:
         if name not in self._entries:
             raise InvalidArgument(f"{self._what}: {name!r} is unknown; choose from {', '.join(self.names)}")
-        return self._entries[name].load()
+        if name not in self._loaded:
+            entry = self._entries[name]
+            self._loaded[name] = entry.load() if name in self._built_in else self._plug_in(entry)
+        return self._loaded[name]
 
-    def load_all(self) -> None:
-        """Does all importing and compiling now, for a process that is about to serve requests."""
+    def load_all(self) -> list[str]:
+        """Does all importing and compiling now, for a process that is about to serve requests.
+
+        Returns what is wrong with any plug-in: a broken one must not stop the trackers that do without it.
+        """
+        faults = []
         for name in self.names:
-            self.load(name)
+            try:
+                self.load(name)
+            except InvalidArgument as error:
+                faults.append(str(error))
+        return faults
+
+    def _plug_in(self, entry: EntryPoint) -> type[_Kind]:
+        try:
+            return adapted(entry.load(), entry.name, self._what)
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise InvalidArgument(
+                f"{self._what} {entry.name!r} ({entry.value}) does not load: {cause}"
+            ) from error
 
     def options(self, name: str, given: Mapping[str, Any]) -> Method:
         """The method's options, checked, with defaults for those not given."""

@@ -1,7 +1,7 @@
 """Finding hosted problems. Only the server's operator names code; a client only picks from these."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
@@ -40,7 +40,17 @@ def load(source: str) -> HostedProblem:
     timeout = float(getattr(found, "timeout", _DEFAULT_TIMEOUT_SECONDS))
     if not (evaluations > 0 and timeout > 0):
         raise ValueError(f"`evaluations` is {evaluations} and `timeout` is {timeout}; both must be positive")
-    return HostedProblem(source, found.problem, found.evaluate, evaluations, timeout)
+    return HostedProblem(source, *_problem_and_evaluate(found), evaluations, timeout)
+
+
+def _problem_and_evaluate(found: Any) -> tuple[Problem, Callable[[Array, Mapping[str, float]], Any]]:
+    """A benchmark's environments go by number, which its client gives as the context value `change`."""
+    from dmo_service.problems import Benchmark  # only now, as it imports SciPy
+
+    if not isinstance(found, Benchmark):
+        return found.problem, found.evaluate
+    problem = replace(found.problem, context=[*found.problem.context, "change"])
+    return problem, lambda x, context: found.evaluate(x, round(context["change"]))
 
 
 def registered(flags: Iterable[str]) -> dict[str, HostedProblem]:

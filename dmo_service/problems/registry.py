@@ -50,6 +50,8 @@ def load(
         raise ValueError(f"noise: expected a finite share of at least 0, got {noise}")
     factory = _factory(name)
     benchmark = factory(**_checked(name, factory, options))
+    if not isinstance(benchmark, Benchmark):
+        raise ValueError(f"problem {name!r} is a {type(benchmark).__name__}, not a Benchmark")
     walk_rng, rotation_rng, scale_rng, noise_rng = np.random.default_rng(seed).spawn(4)
     if walk:
         if not isinstance(benchmark, Synthetic):
@@ -66,7 +68,11 @@ def _factory(name: str) -> Callable[..., Benchmark]:
     if name in _BUILT_IN:
         return _BUILT_IN[name]
     for plug_in in entry_points(group=ENTRY_POINT_GROUP, name=name):
-        return plug_in.load()
+        try:
+            return plug_in.load()
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise ValueError(f"problem {name!r} ({plug_in.value}) does not load: {cause}") from error
     known = {each.lower(): each for each in names()}
     close = [known[each] for each in difflib.get_close_matches(name.lower(), known)]
     raise ValueError(f"unknown problem {name!r}; try {', '.join(close or known.values())}")
