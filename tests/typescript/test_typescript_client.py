@@ -1,6 +1,8 @@
 """The TypeScript client against a real server. Its own tests are in clients/typescript/test."""
 
+import inspect
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,7 +10,9 @@ from pathlib import Path
 
 import pytest
 import trustme
+from pydantic.alias_generators import to_camel
 
+import dmo_client
 from tests.servers import Server
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -42,6 +46,21 @@ def test_generated_code_is_current(tmp_path):
     run(sys.executable, "generate.py", tmp_path)
     stale = "run `python clients/typescript/generate.py`"
     assert contents(tmp_path) == contents(PACKAGE / "src/generated"), stale
+
+
+@pytest.mark.parametrize(
+    "kind", ["Client", "Tracker", "Batch", "Front", "Recommendation", "Status", "Settings", "TrackerInfo"]
+)
+def test_it_has_every_member_and_argument_that_python_has(kind):
+    python = getattr(dmo_client, kind)
+    names = {name for name in (*dir(python), *getattr(python, "__dataclass_fields__", ())) if name[0] != "_"}
+    for member in [getattr(python, name, None) for name in names]:
+        if inspect.isfunction(member):
+            names |= set(inspect.signature(member).parameters)
+    declared = "".join(path.read_text() for path in (PACKAGE / "dist").glob("*.d.ts"))
+    words = set(re.findall(r"(\w+)\??[:(<]", re.sub(r"/\*.*?\*/", "", declared, flags=re.S)))
+    # TypeScript keeps a method's options with its name.
+    assert {to_camel(name) for name in names - {"self", "optimizer_options", "predictor_options"}} <= words
 
 
 def test_client(server):

@@ -21,6 +21,8 @@ abstract class PointsInEnvironment<P extends Problem> {
   readonly context: Context<P>;
   /** The bounds in force, for every variable. */
   readonly bounds: Record<VariableName<P>, Range>;
+  /** Only those that are not the declared ones. */
+  readonly narrowed: Partial<Record<VariableName<P>, Range>>;
   readonly time: number | undefined;
   readonly eventId: string | undefined;
   readonly #problem: P;
@@ -35,6 +37,8 @@ abstract class PointsInEnvironment<P extends Problem> {
     this.x = x;
     this.context = { ...environment?.context } as Context<P>;
     this.bounds = Object.fromEntries(bounds);
+    const ranges = Array.from(narrowed, ([name, { low, high }]) => [name, [low, high]]);
+    this.narrowed = Object.fromEntries(ranges);
     this.time = environment?.time;
     this.eventId = environment?.eventId || undefined;
     this.#problem = problem;
@@ -188,6 +192,9 @@ export interface Status {
   evaluations: number;
   failed: number;
   feasible: number;
+  /** Of `evaluations`; undefined while there are none. */
+  failedShare: number | undefined;
+  feasibleShare: number | undefined;
   totalEvaluations: number;
   /** What the predictor now relies on most. */
   leadingForecast: string;
@@ -238,12 +245,16 @@ export function readTracker(message: pb.Tracker): TrackerInfo {
 }
 
 export function readStatus(message: pb.Status = create(pb.StatusSchema)): Status {
+  const evaluations = Number(message.evaluations);
+  const share = (count: bigint) => (evaluations ? Number(count) / evaluations : undefined);
   return {
     environment: optionalNumber(message.environment),
     revision: Number(message.revision),
-    evaluations: Number(message.evaluations),
+    evaluations,
     failed: Number(message.failed),
     feasible: Number(message.feasible),
+    failedShare: share(message.failed),
+    feasibleShare: share(message.feasible),
     totalEvaluations: Number(message.totalEvaluations),
     leadingForecast: message.leadingForecast,
     predictionError: message.predictionError,

@@ -44,6 +44,7 @@ test("a batch carries its environment, and bounds hold until restored", async ()
   assert.deepEqual([batch.length, batch.environment, batch.time, batch.eventId], [20, 0, 60, "first"]);
   assert.deepEqual(batch.context, context);
   assert.deepEqual(batch.bounds, { flow: [3, 3], heat: [5, 60], pumps: [1, 6], mode: [0, 1] });
+  assert.deepEqual(batch.narrowed, { flow: [3, 3] });
   assert.ok(batch.records().every(({ flow, pumps }) => flow === 3 && Number.isInteger(pumps)));
   assert.deepEqual(new Set(batch.records().map(({ mode }) => mode)), new Set(["eco", "boost"]));
   assert.deepEqual(
@@ -87,8 +88,8 @@ test("failed rows are counted, and repaired points replace the batch's", async (
   const repaired = { flow: 1, heat: 6, pumps: 2, mode: "boost" } as const;
   const results = [null, [NaN, 0, 0], { cost: 0, output: 0, pressure: Infinity }, [1, 2, 0]];
   await tracker.tell(batch, results, { x: [...batch.x.slice(0, 3), repaired] });
-  const { evaluations, failed, feasible } = await tracker.status();
-  assert.deepEqual([evaluations, failed, feasible], [4, 3, 1]);
+  const { evaluations, failed, feasible, failedShare, feasibleShare } = await tracker.status();
+  assert.deepEqual([evaluations, failed, feasible, failedShare, feasibleShare], [4, 3, 1, 0.75, 0.25]);
   assert.deepEqual((await tracker.front()).x, [[1, 6, 2, 1]]);
 });
 
