@@ -11,9 +11,11 @@ from pathlib import Path
 from benchmarks.speed.workload import Run, Size
 from dmo_client import Client, arguments
 from dmo_client.v1 import service_pb2 as rpc
+from dmo_service.engine.optimizers.moead import MoeadOptimizer
 from dmo_service.host.loaded import LoadedTracker
 from dmo_service.store.records import LogEntry
 
+PLUG_IN = MoeadOptimizer  # any will do
 _PREFIX = "echo-"
 
 
@@ -22,7 +24,7 @@ def plugged_in(folder: Path) -> dict[str, str]:
     record = folder / "echo-0.dist-info"
     record.mkdir()
     (record / "METADATA").write_text("Name: echo\nVersion: 0\n")
-    (record / "entry_points.txt").write_text(f"[dmo.optimizers]\necho = {__name__}:echo_or_mutate\n")
+    (record / "entry_points.txt").write_text(f"[dmo.optimizers]\necho = {__name__}:PLUG_IN\n")
     return {"PYTHONPATH": os.pathsep.join([str(folder), str(Path.cwd()), os.environ.get("PYTHONPATH", "")])}
 
 

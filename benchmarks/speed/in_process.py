@@ -18,7 +18,16 @@ SCALING_SIZES = (Size(100, 20, 2, 30), Size(200, 100, 2, 10), Size(200, 100, 3, 
 
 def against_peers() -> None:
     print_heading(
-        *("size", "optimizer", "engine", "`local()`", "pygmo", "pymoors", "pymoo"),
+        *(
+            "size",
+            "optimizer",
+            "engine",
+            "`local()`",
+            "pygmo",
+            "pymoors",
+            "pymoo",
+            "pymoo, no duplicate check",
+        ),
         *("best peer / engine", "pymoo / `local()`"),
     )
     for size in PEER_SIZES:
@@ -32,12 +41,13 @@ def against_peers() -> None:
                 if optimizer == "nsga2":
                     contenders["pymoors"] = partial(peers.moors, size)
                     contenders["pymoo"] = partial(peers.pymoo, size, optimizer)
+                    contenders["lean"] = partial(peers.pymoo, size, optimizer, eliminate_duplicates=False)
                 ms = milliseconds(contenders, size.generations, ROUNDS)
             if optimizer == "moead":
                 few = replace(size, generations=10)  # it is a thousand times slower
                 ms |= milliseconds({"pymoo": partial(peers.pymoo, few, optimizer)}, few.generations, 1)
             best = min(ms[peer] for peer in ms.keys() - {"engine", "local"})
-            times = (ms.get(name, "") for name in ("engine", "local", "pygmo", "pymoors", "pymoo"))
+            times = (ms.get(name, "") for name in ("engine", "local", "pygmo", "pymoors", "pymoo", "lean"))
             print_row(size, optimizer, *times, best / ms["engine"], ms["pymoo"] / ms["local"])
 
 

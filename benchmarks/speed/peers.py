@@ -43,11 +43,11 @@ class _ForPygmo:
         return np.zeros(self._size.variables), np.ones(self._size.variables)
 
 
-def pymoo(size: Size, optimizer: str) -> Run:
+def pymoo(size: Size, optimizer: str, eliminate_duplicates: bool = True) -> Run:
     if optimizer == "moead":
         algorithm = MOEAD(get_reference_directions("uniform", size.objectives, n_points=size.population))
     else:
-        algorithm = NSGA2(size.population, eliminate_duplicates=False)
+        algorithm = NSGA2(size.population, eliminate_duplicates=eliminate_duplicates)
     return lambda: minimize(_ForPymoo(size), algorithm, ("n_gen", size.generations), seed=1)
 
 
@@ -89,7 +89,7 @@ class _PenalisedDispatch(Problem):
 def dnsga2_step(plant: Dispatch, first: Context) -> Callable[[Context], None]:
     """A function that runs five generations under a new context."""
     problem = _PenalisedDispatch(plant, first)
-    algorithm = DNSGA2(pop_size=100, eliminate_duplicates=False)
+    algorithm = DNSGA2(pop_size=100)
     algorithm.setup(problem, termination=NoTermination(), seed=1)
 
     def step(context: Context) -> None:
