@@ -37,6 +37,7 @@ async def serve(config: ServerConfig, announce: Callable[[str, str], None]) -> N
             # Once more, as Ray has put in a handler that reports SIGTERM as a crash.
             _stop_on_signals(dispatcher)
 
+            log.info("starting the actors; the first start after installing takes a minute")
             pool = Pool(store_url, config)
             # On a cluster without workers, the wait for a first actor may be long.
             await _report_until(pool.ready(), listeners, pool.vitals)
