@@ -1,11 +1,16 @@
 """Small moving problems, and a loop that drives the engine through them."""
 
 import copy
+import dataclasses
 
 import numpy as np
 
 from dmo_client import Choice, Equality, Inequality, Integer, Maximize, Minimize, Problem, Real
+from dmo_service.engine.environment import Environment
+from dmo_service.engine.points import Candidates, Points
+from dmo_service.engine.predictors.base import Lesson
 from dmo_service.engine.settings import Settings
+from dmo_service.engine.setup import Setup
 from dmo_service.engine.tracker import Tracker
 
 
@@ -100,3 +105,30 @@ def assert_valid(x, problem, bounds=None):
         low, high = (bounds or {}).get(variable.name, (variable.low, variable.high))
         assert ((low <= column) & (column <= high)).all(), variable.name
         assert isinstance(variable, Real) or (column == np.rint(column)).all(), variable.name
+
+
+def setup_of(variables=3, objectives=2, population=20, constraints=()):
+    problem = dataclasses.replace(Drifting(variables, objectives).problem, constraints=constraints)
+    return Setup.of(problem, population, seed=1)
+
+
+def environment_at(clock):
+    return Environment(int(clock), np.empty(0), np.empty((2, 0)), None, float(clock))
+
+
+def points_of(x, objectives, violation=None, slot=None):
+    x, objectives = np.array(x, float), np.array(objectives, float)
+    constraints = np.empty((len(x), 0)) if violation is None else np.array(violation, float)[:, None]
+    violation = np.zeros(len(x)) if violation is None else np.array(violation, float)
+    candidates = Candidates.of(x, None if slot is None else np.array(slot))
+    return Points.evaluated(candidates, objectives, constraints, violation)
+
+
+def taught(predictor, populations, clocks=None):
+    """Has it live through one environment for each population. Returns its next prediction, by slot."""
+    clocks = range(len(populations) + 1) if clocks is None else clocks
+    for x, clock, next_clock in zip(populations, clocks, clocks[1:], strict=False):
+        members = points_of(x, predictor.setup.directions)
+        predictor.learn(Lesson(environment_at(clock), members.x, members, members))
+        predicted = predictor.predict(environment_at(next_clock), members.x)
+    return predicted.x[np.argsort(predicted.slot)]
