@@ -16,7 +16,7 @@ _LABEL = re.compile(r"(\w[\w/. -]*)=(.*)")
 
 def benchmark_of(text: str, seed: int, **defaults: Any) -> Benchmark:
     """Options in `text` take precedence over those of `defaults` that are not None."""
-    name, options = _parse(text)
+    name, options = parse(text)
     given = {option: value for option, value in {"seed": seed, **defaults}.items() if value is not None}
     return load(name, **(given | options))
 
@@ -32,13 +32,13 @@ def methods_of(text: str) -> Pairing:
     parts = ["auto", "auto"] if text == "auto" else _PLUS.split(text)
     if len(parts) != 2:
         raise ValueError(f"method {text!r}: expected auto or OPTIMIZER+PREDICTOR, such as moead+kalman")
-    optimizer, options = _parse(parts[0])
+    optimizer, options = parse(parts[0])
     size = options.pop("batch_size", None)
     if size is not None and not str(size).isdecimal():
         raise ValueError(f"method {text!r}: batch_size must be a whole number")
     return Pairing(
         OPTIMIZERS.options(optimizer, options),
-        PREDICTORS.options(*_parse(parts[1])),
+        PREDICTORS.options(*parse(parts[1])),
         None if size is None else int(size),
     )
 
@@ -59,7 +59,8 @@ def labelled(text: str) -> dict[str, str]:
     return {match[1]: match[2]}
 
 
-def _parse(text: str) -> tuple[str, dict[str, Any]]:
+def parse(text: str) -> tuple[str, dict[str, Any]]:
+    """The name and the options."""
     name, _, listed = text.partition(":")
     options: dict[str, Any] = {}
     for item in filter(None, listed.split(",")):

@@ -59,13 +59,13 @@ def legend(experiment: Experiment) -> str:
         if seeds[1:]
         else f"Seed {seeds[0]}."
     ]
-    parts.append("A star marks the best of a row.")
-    if len(seeds) >= _LEAST_SEEDS_TO_TEST:
+    if len(experiment.methods) > 1:
+        parts.append("A star marks the best of a row.")
         parts.append(
             f"(+) differs from it by a two-sided rank-sum test at {_SIGNIFICANCE:.0%}; (=) does not."
+            if len(seeds) >= _LEAST_SEEDS_TO_TEST
+            else f"A rank test needs {_LEAST_SEEDS_TO_TEST} seeds."
         )
-    else:
-        parts.append(f"A rank test needs {_LEAST_SEEDS_TO_TEST} seeds.")
     if experiment.published:
         parts.append("Published figures are in brackets.")
     return " ".join(parts)
@@ -95,16 +95,31 @@ def _table(
     """`scores` is (problems, methods, seeds)."""
     meaning = MEANINGS[experiment.indicator]
     ranks = rankdata(meaning.sign * scores.mean(axis=2), axis=1)
-    rows = []
+    rows, is_contest = [], len(experiment.methods) > 1
     for problem, samples, rank in zip(experiment.problems, scores, ranks, strict=True):
         cells = []
         for method, sample, place in zip(experiment.methods, samples, rank, strict=True):
-            mark = " *" if place == rank.min() else _verdict(sample, samples[rank.argmin()])
+            is_best = place == rank.min()
+            mark = " *" * is_contest if is_best else _verdict(sample, samples[rank.argmin()])
             quoted = f" [{published[problem, method]:.3g}]" if (problem, method) in published else ""
             cells.append(_summary(sample) + mark + quoted)
         rows.append([problem, *cells])
-    rows.append(["mean rank", *(f"{rank:.2f}" for rank in ranks.mean(axis=0))])
+    if is_contest:
+        quotes = _published_ranks(experiment, published)
+        rows.append(["mean rank", *map("{:.2f}{}".format, ranks.mean(axis=0), quotes)])
     return Table(f"{meaning.title}, {name}", ["problem", *experiment.methods], rows)
+
+
+def _published_ranks(experiment: Experiment, published: Mapping[tuple[str, str], float]) -> list[str]:
+    """Each method's mean rank by the paper's figures, if it has one for every entry."""
+    figures = np.array(
+        [
+            [published.get((problem, method), np.nan) for method in experiment.methods]
+            for problem in experiment.problems
+        ]
+    )
+    ranks = rankdata(MEANINGS[experiment.indicator].sign * figures, axis=1).mean(axis=0)
+    return ["" if np.isnan(rank) else f" [{rank:.2f}]" for rank in ranks]
 
 
 def _summary(sample: Array) -> str:

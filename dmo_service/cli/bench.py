@@ -95,5 +95,9 @@ def bench(
             score_from=score_from,
         )
         runs = experiment.runs()
-    with explained(OSError, CannotStart):
-        command.carry_out(experiment, runs, out, preset or "results", workers, plots)
+    try:
+        with explained(OSError, CannotStart):
+            command.carry_out(experiment, runs, out, preset or "results", workers, plots)
+    except KeyboardInterrupt:
+        typer.echo(f"Stopped. Finished runs are kept in {out}, and the same command resumes.", err=True)
+        raise

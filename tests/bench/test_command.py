@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from dmo_service.bench.experiment import Configuration, Experiment
 from dmo_service.bench.notation import labelled, methods_of
 from dmo_service.bench.presets import PRESETS
+from dmo_service.bench.provenance import provenance
 from dmo_service.cli.bench import bench
 
 app = typer.Typer(rich_markup_mode=None)
@@ -134,3 +135,19 @@ def test_a_mistake_is_named_before_anything_runs(tmp_path, arguments, message):
 def test_the_command_line_imports_nothing_heavy():
     code = "import sys, dmo_service.cli.main; print({'ray', 'scipy', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_run_is_redone_when_a_file_that_its_problem_reads_has_changed(tmp_path):
+    series, scores = tmp_path / "series.csv", []
+    for demand in (3000, 3000, 4000):
+        series.write_text("demand_mw,wind_mw\n" + f"{demand},500\n" * 12)
+        dmo_bench(tmp_path, f"-p dispatch6:series={series} -m moead+keep --seeds 1")
+        scores.append(lines_of(tmp_path)[0]["igd"])
+        provenance.cache_clear()  # as a new process would
+    assert scores[0] == scores[1] != scores[2] and len(list((tmp_path / "runs").iterdir())) == 2
+
+
+def test_a_preset_quotes_the_published_ranks(tmp_path):
+    result = dmo_bench(tmp_path, "thesis-3.3 -p FDA1 -p dMOP1 -p dMOP2 -m RND -m MOEA/D-KF --seeds 1")
+    ranks = next(line for line in result.stdout.splitlines() if "mean rank" in line)
+    assert [cell.split()[-1] for cell in ranks.split("|")[2:4]] == ["[1.67]", "[1.33]"]

@@ -12,6 +12,9 @@ import pytest
 
 from dmo_client import DmoError, InvalidArgument, Method, connect
 from dmo_service import problems
+from dmo_service.bench import Run
+from dmo_service.bench.provenance import provenance
+from dmo_service.bench.runner import complete
 from dmo_service.engine.registry import OPTIMIZERS, PREDICTORS
 from tests.docs.support import ROOT, blocks, example, output_of
 from tests.servers import DMO, Server
@@ -80,6 +83,21 @@ def test_dmo_bench_runs_all_three_on_ray(variables, tmp_path):
     with (tmp_path / "results.csv").open() as file:
         igd = [float(row["igd"]) for row in csv.DictReader(file)]
     assert max(igd[2:]) < min(igd[:2]), "following the trend must beat standing still"
+
+
+def test_dmo_bench_redoes_only_the_runs_of_a_plug_in_that_was_edited(installed, site, tmp_path):
+    runs = [Run(problem="DF1", method=f"moead+{name}", changes=1) for name in ("trend", "random")]
+    complete(runs, tmp_path, workers=1)
+    with (site / "my_methods.py").open("a") as source:
+        source.write("# edited\n")
+    provenance.cache_clear()  # as a new process would
+    complete(runs, tmp_path, workers=1)
+    assert sorted("+trend" in file.read_text() for file in tmp_path.iterdir()) == [False, True, True]
+
+
+def test_dmo_bench_names_the_run_that_failed(installed, tmp_path):
+    with pytest.raises(RuntimeError, match=r"moead\+raises on DF1 with seed 7 failed: ZeroDivisionError"):
+        complete([Run(problem="DF1", method="moead+raises", seed=7)], tmp_path, workers=1)
 
 
 def test_the_service_runs_all_three_through_a_kill_and_beside_broken_ones(
