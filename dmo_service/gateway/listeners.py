@@ -8,9 +8,9 @@ from typing import Any, Self
 import grpc
 import structlog
 from aiohttp import web
-from grpc_health.v1 import health, health_pb2
+from grpc_health.v1 import health
 
-from dmo_client import limits, wire
+from dmo_client import limits
 from dmo_service.cluster.vitals import Vitals
 from dmo_service.config import CannotStart, ServerConfig
 from dmo_service.dashboard import routes as dashboard
@@ -48,9 +48,9 @@ class Listeners:
         self.metrics = Metrics()
         self.dispatcher = Dispatcher(self.metrics)
         self.is_healthy = False
-        self._checker = health.aio.HealthServicer()
+        standard_handlers = standard.handlers(lambda: self.is_healthy, self.dispatcher.is_stopping)
         self._grpc = grpc.aio.server(
-            handlers=[Servicer(self.dispatcher, self.metrics).handlers(), *standard.handlers(self._checker)],
+            handlers=[Servicer(self.dispatcher, self.metrics).handlers(), *standard_handlers],
             interceptors=[_TokenCheck(access, self.metrics)] if access.needs_token else [],
             options=OPTIONS,
         )
@@ -66,7 +66,7 @@ class Listeners:
         )
 
     async def __aenter__(self) -> Self:
-        await self._set_health(False)
+        self._set_health(False)
         await self._http.setup()
         await web.SockSite(self._http, self._http_socket, ssl_context=self._access.http_tls).start()
         await self._grpc.start()
@@ -74,8 +74,7 @@ class Listeners:
 
     async def __aexit__(self, *_: object) -> None:
         self.dispatcher.stop()
-        await self._set_health(False)
-        await self._checker.enter_graceful_shutdown()
+        self._set_health(False)
         await asyncio.gather(self._grpc.stop(GRACE_SECONDS), self._http.cleanup())
 
     async def report(self, vitals: Vitals) -> None:
@@ -89,14 +88,11 @@ class Listeners:
                 store_is_up=vitals.store_is_up,
                 actors=vitals.actors,
             )
-            await self._set_health(is_healthy)
+            self._set_health(is_healthy)
 
-    async def _set_health(self, is_healthy: bool) -> None:
+    def _set_health(self, is_healthy: bool) -> None:
         self.is_healthy = is_healthy
         self.metrics.healthy.set(is_healthy)
-        statuses = health_pb2.HealthCheckResponse
-        for service in (health.OVERALL_HEALTH, wire.SERVICE):
-            await self._checker.set(service, statuses.SERVING if is_healthy else statuses.NOT_SERVING)
 
     def _bind_grpc(self, port: int) -> int:
         # gRPC would only say that it failed; a plain socket says why.

@@ -4,7 +4,8 @@ Their requests are parsed here: gRPC would answer a garbled one with UNKNOWN and
 is open to anyone.
 """
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 import grpc
@@ -15,17 +16,34 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2
 from dmo_client import wire
 from dmo_service.gateway.servicer import Context, serialise
 
+_HEALTH = health_pb2.HealthCheckResponse
+_LONGEST_HEALTH_REQUEST = 1_024
+_WATCH_SECONDS = 0.2
 
-def handlers(checker: health.aio.HealthServicer) -> list[grpc.GenericRpcHandler]:
+
+def handlers(is_healthy: Callable[[], bool], is_stopping: asyncio.Event) -> list[grpc.GenericRpcHandler]:
+    """Health is our own: the library's Watch writes under a lock, so one stalled reader would stop all."""
     reflector = reflection.aio.ReflectionServicer(
         [wire.SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME]
     )
 
+    def status(service: str) -> int:
+        if service not in (health.OVERALL_HEALTH, wire.SERVICE):
+            return _HEALTH.SERVICE_UNKNOWN
+        return _HEALTH.SERVING if is_healthy() else _HEALTH.NOT_SERVING
+
     async def check(_: object, context: Context) -> Any:
-        return await checker.Check(await _health_request(context), context)
+        if (now := status(await _service_in_question(context))) == _HEALTH.SERVICE_UNKNOWN:
+            await context.abort(grpc.StatusCode.NOT_FOUND, "service: unknown")
+        return _HEALTH(status=now)
 
     async def watch(_: object, context: Context) -> None:
-        await checker.Watch(await _health_request(context), context)
+        service, shown = await _service_in_question(context), None
+        while not is_stopping.is_set():
+            if (now := status(service)) != shown:
+                await context.write(_HEALTH(status=(shown := now)))
+            await asyncio.sleep(_WATCH_SECONDS)
+        await context.write(_HEALTH(status=_HEALTH.NOT_SERVING))
 
     async def reflect(payloads: AsyncIterator[bytes], context: Context) -> None:
         kind = reflection_pb2.ServerReflectionRequest
@@ -45,8 +63,13 @@ def handlers(checker: health.aio.HealthServicer) -> list[grpc.GenericRpcHandler]
     return [grpc.method_handlers_generic_handler(*service) for service in services.items()]
 
 
-async def _health_request(context: Context) -> Any:
-    return await _parsed(health_pb2.HealthCheckRequest, await context.read(), context)
+async def _service_in_question(context: Context) -> str:
+    payload = await context.read()
+    if isinstance(payload, bytes) and len(payload) > _LONGEST_HEALTH_REQUEST:
+        await context.abort(
+            grpc.StatusCode.INVALID_ARGUMENT, f"service: over the limit of {_LONGEST_HEALTH_REQUEST} bytes"
+        )
+    return (await _parsed(health_pb2.HealthCheckRequest, payload, context)).service
 
 
 async def _parsed(kind: Any, payload: object, context: Context) -> Any:

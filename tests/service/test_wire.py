@@ -137,3 +137,9 @@ def test_the_oldest_libraries_allowed_are_those_that_the_stubs_need(project):
     assert {f"protobuf>={protobuf}", f"grpcio>={service_pb2_grpc.GRPC_GENERATED_VERSION}"} <= set(
         dependencies
     )
+
+
+def test_health_takes_only_short_and_known_names(channel):
+    check = health_pb2_grpc.HealthStub(channel).Check
+    assert refusal(check, health_pb2.HealthCheckRequest(service="other"))[0] == "NOT_FOUND"
+    assert refusal(check, health_pb2.HealthCheckRequest(service="x" * 2000))[0] == "INVALID_ARGUMENT"
