@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dmo_client import Problem, arguments
+from dmo_client import InvalidArgument, Problem, arguments
 from dmo_client.wire import Array
 from dmo_service.hosted import registration
 
@@ -37,17 +37,28 @@ def _evaluate_or_split(
 ) -> tuple[Array, str | None]:
     """Halves a batch that raises, so that one bad point costs only its own row."""
     problem = hosted.problem
-    try:
-        objectives, constraints = arguments.split_results(_call_or_die(hosted, x, context))
-        columns = [arguments.matrix("objectives", objectives, len(x), len(problem.objectives))]
-        if problem.constraints:
-            columns.append(arguments.matrix("constraints", constraints, len(x), len(problem.constraints)))
-        return np.hstack(columns), None
-    except (Exception, SystemExit) as error:
-        if len(x) == 1:
-            return failed_rows(problem, 1), f"{type(error).__name__}: {error}"
+    # With as many rows as columns, results that are transposed by mistake would pass for right.
+    if len(x) == 1 or len(x) not in (len(problem.objectives), len(problem.constraints)):
+        try:
+            results = _call_or_die(hosted, x, context)
+        except (Exception, SystemExit) as error:
+            if len(x) == 1:
+                return failed_rows(problem, 1), f"{type(error).__name__}: {error}"
+        else:
+            return _as_matrix(problem, results, len(x))
     halves = [_evaluate_or_split(hosted, half, context) for half in np.array_split(x, 2)]
     return np.vstack([values for values, _ in halves]), halves[0][1] or halves[1][1]
+
+
+def _as_matrix(problem: Problem, results: Any, count: int) -> tuple[Array, str | None]:
+    try:
+        objectives, constraints = arguments.split_results(results)
+        columns = [arguments.matrix("objectives", objectives, count, len(problem.objectives))]
+        if problem.constraints:
+            columns.append(arguments.matrix("constraints", constraints, count, len(problem.constraints)))
+    except InvalidArgument as error:
+        return failed_rows(problem, count), str(error)
+    return np.hstack(columns), None
 
 
 def _call_or_die(hosted: registration.HostedProblem, x: Array, context: Mapping[str, float]) -> Any:

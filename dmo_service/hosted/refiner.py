@@ -17,6 +17,7 @@ Answer = asyncio.Future[rpc.TrackResponse]
 Submit = Callable[[rpc.TrackRequest], Answer]
 
 _SURVEY_SECONDS = 5.0
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 5.0
 
 log = structlog.get_logger()
 
@@ -102,6 +103,8 @@ class Refiner:
             tracker = await self._client.get(name)
             if evaluator := self._evaluators.get(tracker.info.hosted_problem or ""):
                 await self._spend_budget(tracker, evaluator, environment)
+            elif tracker.info.hosted_problem:
+                raise InvalidArgument(f"this gateway does not host {tracker.info.hosted_problem!r}")
         except NotFound:
             pass  # deleted meanwhile
         except DmoError as error:
@@ -112,7 +115,7 @@ class Refiner:
             raise InvalidArgument(
                 f"{tracker.info.hosted_problem!r} is no longer the problem it was opened with"
             )
-        batch = None
+        batch, pause = None, 0.0
         while True:
             # Asked each round, as clients and other gateways may be evaluating too.
             status = await tracker.status()
@@ -122,6 +125,10 @@ class Refiner:
             part = (batch or await tracker.ask())[: min(rows_left, evaluator.rows_per_round)]
             values = await evaluator.evaluate(part.x, part.context)
             batch = await tracker.tell(part, *np.hsplit(values, [len(tracker.problem.objectives)]))
+            # A simulator that is down for a moment must not use up the whole budget.
+            has_worked = np.isfinite(values).all(axis=1).any()
+            pause = 0.0 if has_worked else min(2 * pause or _FIRST_PAUSE, _LONGEST_PAUSE)
+            await asyncio.sleep(pause)
 
     async def _survey_for_ever(self) -> None:
         """Takes up what a restart, or the loss of another gateway, has left unfinished."""

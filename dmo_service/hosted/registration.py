@@ -1,5 +1,6 @@
 """Finding hosted problems. Only the server's operator names code; a client only picks from these."""
 
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -45,9 +46,9 @@ def load(source: str) -> HostedProblem:
 
 def _problem_and_evaluate(found: Any) -> tuple[Problem, Callable[[Array, Mapping[str, float]], Any]]:
     """A benchmark's environments go by number, which its client gives as the context value `change`."""
-    from dmo_service.problems import Benchmark  # only now, as it imports SciPy
-
-    if not isinstance(found, Benchmark):
+    # Not imported here, which would have every worker load SciPy.
+    benchmarks = sys.modules.get("dmo_service.problems.benchmark")
+    if not benchmarks or not isinstance(found, benchmarks.Benchmark):
         return found.problem, found.evaluate
     problem = replace(found.problem, context=[*found.problem.context, "change"])
     return problem, lambda x, context: found.evaluate(x, round(context["change"]))

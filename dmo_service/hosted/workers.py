@@ -3,13 +3,12 @@
 import asyncio
 import math
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import ray
 import structlog
-from ray.exceptions import RayError
+from ray.exceptions import RayError, RayTaskError
 
 from dmo_client.wire import Array
 from dmo_service.hosted import evaluation
@@ -19,7 +18,8 @@ from dmo_service.hosted.registration import HostedProblem
 _ROUND_SECONDS = 0.5
 # Less work than this is not worth a task of its own.
 _LEAST_TASK_SECONDS = 0.01
-_INTERRUPT_SECONDS = 2.0
+# How long a task that is no longer wanted may go on.
+_GRACE_SECONDS = 2.0
 # A worker ends its own hangs. This much more is for starting it and importing the problem.
 _START_SECONDS = 120.0
 
@@ -34,6 +34,7 @@ class Workers:
     def __init__(self) -> None:
         self.cores = 1
         self._running = 0
+        self._grace = _GRACE_SECONDS
         self._freed = asyncio.Condition()
         self._endings: set[asyncio.Task[None]] = set()
 
@@ -60,12 +61,15 @@ class Workers:
             ending.add_done_callback(self._endings.discard)
 
     async def _end(self, task: Any, result: asyncio.Future[Any]) -> None:
-        """Frees the task's core: first by interrupting it, which spares the worker, then by killing it."""
-        for force in (False, True):
-            if not result.done():
-                ray.cancel(task, force=force)
-                with suppress(TimeoutError, RayError):
-                    await asyncio.wait_for(asyncio.shield(result), _INTERRUPT_SECONDS)
+        """Frees the task's core. An interrupt could leave its worker half way through an import, for good."""
+        await asyncio.wait([result], timeout=self._grace)
+        if result.done():
+            result.exception()  # so that asyncio does not log it
+            self._grace = _GRACE_SECONDS
+        else:
+            ray.cancel(task, force=True)
+            # Otherwise, changes that come faster than a worker starts would kill every one.
+            self._grace = min(self._grace + _GRACE_SECONDS, _START_SECONDS)
         result.cancel()
         async with self._freed:
             self._running -= 1
@@ -100,6 +104,8 @@ class Evaluator:
             result = await self._workers.run(self.hosted, x, context)
         except (TimeoutError, RayError) as error:
             cause = f"the worker died, or took over {self.hosted.timeout:g} s ({type(error).__name__})"
+            if isinstance(error, RayTaskError):
+                cause = f"the worker could not load the problem: {error.cause!r}"
             self._log.warning("evaluation failed", rows=len(x), cause=cause)
             self._most_rows_per_task = max(1.0, len(x) / 4)
             return evaluation.failed_rows(self.hosted.problem, len(x))

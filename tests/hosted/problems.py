@@ -36,3 +36,8 @@ class Slow:
     def evaluate(self, x, context):
         time.sleep(len(x) * context["seconds_per_row"])
         return line(x)
+
+
+class Transposed(Slow):
+    def evaluate(self, x, context):
+        return line(x).T

@@ -10,6 +10,7 @@ import pytest
 
 from dmo_client import InvalidArgument, NotFound, connect
 from dmo_service.config import CannotStart
+from dmo_service.hosted import evaluation
 from dmo_service.hosted.registration import registered
 from dmo_service.problems.dispatch import Dispatch
 from tests.docs.support import aimed_at, example
@@ -61,6 +62,12 @@ def test_an_evaluator_that_goes_wrong_gives_failed_rows(client, name, fault):
     front = front_after(tracker, 60)
     assert len(front) and not tracker.status().failed
     np.testing.assert_array_equal(front.objectives, line(front.x))
+
+
+@pytest.mark.parametrize("rows", range(1, 6))
+def test_transposed_results_never_pass(rows):
+    result = evaluation.evaluate("tests.hosted.problems:Transposed", np.zeros((rows, 2)), {})
+    assert np.isnan(result.values).all() and "expected shape" in result.error
 
 
 def test_work_for_a_past_environment_is_dropped(client, name):
