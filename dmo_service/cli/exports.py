@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,14 +20,23 @@ _CONDITIONS = ("environment", "finished", "time", "event_id")
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
     """Writes beside `path` first, so that an export that fails does not destroy an earlier one."""
-    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
-    try:
-        with explained(OSError):
+    with explained(OSError):
+        if path.exists() and not path.is_file():  # a pipe, say
+            with path.open("w", encoding="utf-8", newline="") as file:
+                yield file
+            return
+        path = path.resolve()
+        if not path.parent.is_dir():
+            raise FileNotFoundError(f"--output: there is no folder {path.parent}")
+        partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+        try:
             with partial.open("x", encoding="utf-8", newline="") as file:
+                if path.exists():
+                    shutil.copymode(path, partial)
                 yield file
             partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 def write_json_lines(fronts: Iterable[Front], file: TextIO) -> None:

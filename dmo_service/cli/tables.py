@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from dmo_client import Choice, Front, Maximize, Recommendation, Status, TrackerInfo
+from dmo_client.problem import Variable
 
 # Names are the user's text, and never markup.
 _CONSOLE = Console(markup=False, emoji=False, highlight=False)
@@ -46,10 +47,8 @@ def print_tracker(info: TrackerInfo, front: Front, point: Recommendation | None)
     }
     _print_table(("tracker", info.name), [pair for pair in facts.items() if pair[1] is not None])
     values = point.values | (point.objectives or {}) if point and point.status != "infeasible" else {}
-    rows = [
-        (item.name, " | ".join(item.options) if isinstance(item, Choice) else _span(*front.bounds[item.name]))
-        for item in info.problem.variables
-    ]
+    bounds = front.bounds
+    rows = [(item.name, _allowed(item, *bounds[item.name])) for item in info.problem.variables]
     rows += [(goal.name, type(goal).__name__.lower()) for goal in info.problem.objectives]
     _print_table(("name", "bounds or goal", "recommended"), [(*row, values.get(row[0])) for row in rows])
 
@@ -91,5 +90,7 @@ def _pairs(values: Mapping[str, object]) -> str:
     return ", ".join(f"{name} {_cell(value)}" for name, value in values.items())
 
 
-def _span(low: float, high: float) -> str:
+def _allowed(variable: Variable, low: float, high: float) -> str:
+    if isinstance(variable, Choice):
+        return " | ".join(variable.options[int(low) : int(high) + 1])
     return f"{_cell(low)} to {_cell(high)}"

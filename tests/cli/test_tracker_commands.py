@@ -87,7 +87,15 @@ def test_a_failed_export_keeps_the_earlier_file(dmo, remote, plant, tmp_path):
     remote.update(plant.name, retention=1)
     assert "past the retention" in dmo("export", plant.name, "--start", 0, "-o", path, status=1)
     assert path.read_text() == "earlier" and list(tmp_path.iterdir()) == [path]
-    assert "No such file" in dmo("export", plant.name, "-o", tmp_path / "none" / "fronts.csv", status=1)
+    assert "no folder" in dmo("export", plant.name, "-o", tmp_path / "none" / "fronts.csv", status=1)
+
+
+def test_an_export_goes_through_a_link_and_keeps_a_private_file_private(dmo, plant, tmp_path):
+    (path := tmp_path / "fronts.csv").touch(0o600)
+    (link := tmp_path / "latest.csv").symlink_to(path)
+    dmo("export", plant.name, "-o", link)
+    assert link.is_symlink() and path.read_text().startswith("environment")
+    assert path.stat().st_mode & 0o777 == 0o600
 
 
 def test_delete_asks_first(dmo, remote, plant):
