@@ -2,7 +2,7 @@
 
     dmo serve --problem dispatch=examples.hosted_dispatch
     touch feed.jsonl && python examples/follow_feed.py feed.jsonl &
-    echo '{"id": "06:00", "demand": 230, "renewables": 20}' >> feed.jsonl
+    echo '{"id": "2026-03-01T06:00", "demand": 230, "renewables": 20}' >> feed.jsonl
 
 It may be stopped and started again at any time: readings that the tracker has had are passed over.
 """

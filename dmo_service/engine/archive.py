@@ -43,15 +43,19 @@ class Archive(Stateful):
         self._parts.append(feasible)
         self._count += len(feasible)
         if self._count > _COMPACT_AT * self._population or len(self._parts) > _MOST_PARTS:
-            points = Points.join(self._parts)
+            points = self.kept()
             points = points[is_nondominated(points.objectives)]
             if len(points) > _KEPT * self._population:
                 points = _thinned(points, _THINNED_TO * self._population)
             self._parts, self._count = [points], len(points)
 
-    def front(self, thinned: bool = True) -> Points:
-        """At most one population of evenly spread points, or else all, in order of the first objective."""
-        best = _thinned(Points.join(self._parts), self._population if thinned else self._count)
+    def kept(self) -> Points:
+        """The latest feasible points, and the best of those before."""
+        return Points.join(self._parts)
+
+    def front(self) -> Points:
+        """At most one population of evenly spread points, in order of the first objective."""
+        best = _thinned(self.kept(), self._population)
         return best[np.argsort(best.objectives[:, 0], kind="stable")]
 
 

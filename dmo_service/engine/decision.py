@@ -8,10 +8,9 @@ from typing import Literal
 import numpy as np
 
 from dmo_client.errors import FailedPrecondition, InvalidArgument
-from dmo_service.engine.arrays import Indices, Mask, Matrix, Vector
+from dmo_service.engine.arrays import Mask, Matrix, Vector
 from dmo_service.engine.dominance import pareto_ranks
 from dmo_service.engine.points import NO_SLOT
-from dmo_service.engine.scale import normalised
 from dmo_service.engine.tracker import Tracker
 
 # Points whose score, which runs from 0 to 1 over the front, is this close to the best are near-equal.
@@ -21,6 +20,7 @@ _NEAR_EQUAL = 0.01
 _MOVE_COST = 0.2
 # A front that bulges less than this towards its ideal point has no knee to speak of.
 _LEAST_BULGE = 0.05
+_LARGEST = 1e150
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,18 @@ def recommend(
         raise FailedPrecondition("there is nothing to recommend before the first change")
     if not tracker.health.evaluations:
         return Choice("predicted", _predicted_choice(tracker, preference))
-    # Stepping from one row of the thinned front to the next would be a move of its own.
-    front = tracker.front(thinned=near is None)
+    front = tracker.front()
     if not len(front.x):
         return Choice("infeasible", reason=why_empty(tracker.health.evaluations, tracker.health.failed))
-    objectives = front.objectives * tracker.signs
-    is_allowed = (objectives <= preference.limits).all(axis=1)
-    if not is_allowed.any():
-        return Choice("infeasible", reason=f"no point on the front meets the limits {dict(limits)}")
-    row = preference.pick(front.x, objectives, is_allowed)
-    return Choice("evaluated", front.x[row], front.objectives[row])
+    on_front = front.objectives * tracker.signs
+    # Between the front's rows lie smaller steps from the last point, and points within tighter limits.
+    is_enough = near is None and preference.allows(on_front).any()
+    points = front if is_enough else tracker.feasible_points()
+    objectives = points.objectives * tracker.signs
+    if not (is_allowed := preference.allows(objectives)).any():
+        return Choice("infeasible", reason=f"no evaluated point meets the limits {dict(limits)}")
+    row = preference.pick(points.x, _scaled(objectives, on_front), is_allowed)
+    return Choice("evaluated", points.x[row], points.objectives[row])
 
 
 def why_empty(evaluations: int, failed: int) -> str:
@@ -74,7 +76,16 @@ def _predicted_choice(tracker: Tracker, preference: "_Preference") -> Vector:
     objectives = last[predicted.slot[rows]]
     span = np.ptp(objectives, axis=0)
     excess = (np.maximum(objectives - preference.limits, 0) / np.where(span > 0, span, 1)).sum(axis=1)
-    return x[rows[preference.pick(x[rows], objectives, excess == excess.min())]]
+    return x[rows[preference.pick(x[rows], _scaled(objectives, objectives), excess == excess.min())]]
+
+
+def _scaled(objectives: Matrix, front: Matrix) -> Matrix:
+    """From 0 to 1 over the front. Where the front has no extent, 1 is as bad as the median point."""
+    objectives, front = objectives.clip(-_LARGEST, _LARGEST), front.clip(-_LARGEST, _LARGEST)
+    excess, span = objectives - front.min(axis=0), np.ptp(front, axis=0)
+    span = np.where(span > 0, span, np.median(excess, axis=0))
+    with np.errstate(over="ignore"):
+        return (excess / np.where(span > 0, span, _LARGEST**-2)).clip(-_LARGEST, _LARGEST)
 
 
 class _Preference:
@@ -94,10 +105,19 @@ class _Preference:
             raise InvalidArgument(f"near = {near.tolist()}: expected {self._space.size} finite numbers")
         self._near = near
 
-    def pick(self, x: Matrix, objectives: Matrix, is_allowed: Mask) -> int:
-        score = np.where(is_allowed, self._score(normalised(objectives.clip(-1e150, 1e150))), np.inf)
+    def allows(self, objectives: Matrix) -> Mask:
+        return np.all(objectives <= self.limits, axis=1)
+
+    def pick(self, x: Matrix, scaled: Matrix, is_allowed: Mask) -> int:
+        score = np.where(is_allowed, self._score(scaled), np.inf)
         rows = np.flatnonzero(score <= score.min() + _NEAR_EQUAL)
-        return int(rows[(score[rows] + _MOVE_COST * self.moves(x[rows])).argmin()])
+        cost = score[rows] + _MOVE_COST * self.moves(x[rows])
+        for row in rows[np.lexsort([scaled[rows].sum(axis=1), cost])]:
+            # A score may ignore an objective, in which a point must still not be clearly worse for nothing.
+            gain = scaled[row] - scaled[rows]
+            if not ((gain >= 0).all(axis=1) & (gain > _NEAR_EQUAL).any(axis=1)).any():
+                break
+        return int(row)
 
     def moves(self, x: Matrix) -> Vector:
         """Each row's mean distance from the point last applied, as a share of the variables' ranges."""

@@ -62,6 +62,7 @@ class Tracker(Stateful):
     saved = (
         *("environment", "health", "optimizer", "predictor", "prediction", "last_objectives"),
         *("_last", "_pace", "_ledger", "_archive", "_constraints", "_detector", "_predicted_objectives"),
+        "_is_announced",
     )
 
     def __init__(self, problem: Problem, settings: Settings) -> None:
@@ -81,6 +82,7 @@ class Tracker(Stateful):
         self._space, self._constraints = setup.space, setup.constraints
         self._batch_size = settings.rows_per_batch
         self._pace = Pace()
+        self._is_announced = False  # an evaluator's first ask must not decide whether changes have a time
         self._ledger = Ledger(self._batch_size * setup.space.size)
         self._archive = Archive(setup.population, setup.no_points())
         self._detector = (
@@ -99,7 +101,8 @@ class Tracker(Stateful):
         """Starts the next environment and returns its predicted population."""
         values = context_vector(self.problem.context, context or {})
         in_force = self._space.updated_bounds(bounds or {})
-        check_time(time, self.environment)
+        check_time(time, self.environment if self._is_announced else None)
+        self._is_announced = True
         self._start(values, in_force, time)
         return self._predicted_batch(Outcome.ACCEPTED)
 
@@ -158,8 +161,12 @@ class Tracker(Stateful):
         self._absorb(Candidates.of(x.copy()), results)
         return Outcome.ACCEPTED
 
-    def front(self, thinned: bool = True) -> Front:
-        return self._as_front(self._archive.front(thinned))
+    def front(self) -> Front:
+        return self._as_front(self._archive.front())
+
+    def feasible_points(self) -> Front:
+        """More of this environment than the front, dominated points included."""
+        return self._as_front(self._archive.kept())
 
     def predicted_population(self) -> tuple[Matrix, Matrix]:
         """This environment's prediction, and the objectives of as much of it as has been evaluated."""
@@ -212,7 +219,7 @@ class Tracker(Stateful):
                 objectives, constraints = np.hsplit(results.values[rows], [self.setup.objectives])
                 told = Told.checked(self.setup, self.signs, objectives, constraints, None)
                 self._absorb(Candidates.of(results.x[rows]), told)
-        self.finished = None
+        self.finished, self._is_announced = None, facts.current.number > 0 or facts.current.time is not None
         self._ledger.resume(facts, self._sentinels)
         if self._detector:
             self._detector.resume(self._space.to_unit(facts.sentinels), facts.sentinel_values)

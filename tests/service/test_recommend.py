@@ -6,7 +6,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dmo_service
-from dmo_client import FailedPrecondition, InvalidArgument, Maximize, Minimize, NoFeasiblePoint, Problem, Real
+from dmo_client import (
+    Choice,
+    FailedPrecondition,
+    Integer,
+    InvalidArgument,
+    Maximize,
+    Minimize,
+    NoFeasiblePoint,
+    Problem,
+    Real,
+)
 from tests.service.support import LINE, PLANT, follow, line, reading
 
 TRADE = Problem([Real("share", 0, 1)], [Minimize("cost"), Maximize("output")])
@@ -90,7 +100,7 @@ def test_a_bad_preference(local, arguments, cause):
 
 @settings(max_examples=30)
 @given(st.integers(0, 2**32), st.floats(0, 1), st.floats(0, 1))
-def test_the_point_is_on_the_front_and_within_the_limits_and_asking_changes_nothing(seed, weight, limit):
+def test_the_point_was_evaluated_and_is_within_the_limits_and_asking_changes_nothing(seed, weight, limit):
     rng = np.random.default_rng(seed)
     with dmo_service.local() as client:
         tracker, x = client.open("line", LINE, optimizer="moead", predictor="keep"), rng.random((40, 2))
@@ -98,5 +108,27 @@ def test_the_point_is_on_the_front_and_within_the_limits_and_asking_changes_noth
         before, front = tracker.status(), tracker.front()
         point = tracker.recommend({"left": weight, "right": 1 - weight}, {"left": limit}, rng.random(2))
         allowed = front.x[front.objectives[:, 0] <= limit].tolist()
-        assert point.x.tolist() in allowed if allowed else point.status == "infeasible"
+        assert (point.status == "evaluated") == bool(allowed)
+        assert not allowed or (point.x.tolist() in x.tolist() and point.objectives["left"] <= limit)
         assert tracker.status() == before
+
+
+def test_limits_that_only_a_point_between_the_rows_of_the_front_meets(local):
+    tracker = local.open("thin", TRADE, population=5)
+    tracker.report(SHARES, np.column_stack([SHARES, SHARES]))
+    for share in SHARES:
+        assert tracker.recommend(limits={"cost": share, "output": share}).values == {"share": share}
+
+
+@pytest.mark.parametrize("objectives", [1, 2])
+def test_near_keeps_a_point_that_ties_but_not_one_that_is_clearly_beaten(local, objectives):
+    problem = Problem([Choice("pump", ["A", "B", "worn"]), Integer("n", 1, 5)], LINE.objectives[:objectives])
+    tracker = local.open("twins", problem)
+    x = np.array([(pump, n) for pump in range(3) for n in range(1, 6)])
+    costs = np.column_stack([x[:, 1], 1 / x[:, 1]])[:, :objectives]
+    costs[:, -1] += x[:, 0] == 2
+    tracker.report(x, costs)
+    for pump, kept in (("A", "A"), ("B", "B"), ("worn", "A")):
+        assert tracker.recommend({"left": 1}, near={"pump": pump, "n": 1}).values == {"pump": kept, "n": 1}
+    with pytest.raises(InvalidArgument, match="'C' is not one of"):
+        tracker.recommend(near={"pump": "C", "n": 1})

@@ -8,6 +8,7 @@ async with aio.connect("localhost:50051") as client:
 import asyncio
 import functools
 import inspect
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Coroutine, Generator
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
 
@@ -62,6 +63,9 @@ class _GrpcTransport:
             pass  # the call holds the status
         except BaseException:
             stream.cancel()
+            # Closing the channel cancels its calls, though nobody has cancelled the task that waits.
+            if self._is_closed and (task := asyncio.current_task()) and not task.cancelling():
+                raise FailedPrecondition("the client is closed") from None
             raise
         if not isinstance(response, rpc.TrackResponse):
             return self._endpoint.failure(await stream.code(), await stream.details())
@@ -98,6 +102,21 @@ def _awaitable(
     return method
 
 
+class _Fronts(AsyncIterator[Front]):
+    """Unlike a generator, it carries on after a wait for its next front has timed out."""
+
+    def __init__(self, pages: History | Watch, transport: Transport) -> None:
+        self._pages, self._transport = pages, transport
+        self._fetched: deque[Front] = deque()
+
+    async def __anext__(self) -> Front:
+        while not self._fetched:
+            if not self._pages.has_more:
+                raise StopAsyncIteration
+            self._fetched += await _complete(self._pages.next_page(), self._transport)
+        return self._fetched.popleft()
+
+
 class Tracker(TrackerCalls):
     """A handle on one tracker. The function given to `run` may be a coroutine function."""
 
@@ -116,16 +135,11 @@ class Tracker(TrackerCalls):
 
     def history(self, start: int | None = None, stop: int | None = None) -> AsyncIterator[Front]:
         """As `dmo_client.Tracker.history`, for `async for`."""
-        return self._fronts(History(self, start, stop))
+        return _Fronts(History(self, start, stop), self._transport)
 
     def watch(self, start: int | None = None) -> AsyncIterator[Front]:
-        """As `dmo_client.Tracker.watch`, for `async for`."""
-        return self._fronts(Watch(self, start))
-
-    async def _fronts(self, pages: History | Watch) -> AsyncIterator[Front]:
-        while pages.has_more:
-            for front in await _complete(pages.next_page(), self._transport):
-                yield front
+        """As `dmo_client.Tracker.watch`, for `async for`. "Current" means when the first front is awaited."""
+        return _Fronts(Watch(self, start), self._transport)
 
 
 class _Client(ClientCalls[Tracker]):

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from dmo_client import wire
 from dmo_client.errors import InvalidArgument
 from dmo_client.methods import Method
-from dmo_client.problem import Choice, Problem
+from dmo_client.problem import Choice, Problem, Variable
 from dmo_client.results import Recommendation, Values
 from dmo_client.v1 import resources_pb2 as pb
 from dmo_client.v1 import service_pb2 as rpc
 
-Bounds = Mapping[str, tuple[float, float] | None]
+Bounds = Mapping[str, tuple[float, float] | tuple[str, str] | None]
 Point = Recommendation | Values | ArrayLike
 
 
@@ -24,6 +24,8 @@ def write_fields(message: Message, **values: object) -> None:
     for field, value in values.items():
         if value is not None:
             with wire.naming(f"{field} = {value!r}"):
+                if isinstance(getattr(message, field), str) and not isinstance(value, str):
+                    raise TypeError("must be a string")
                 setattr(message, field, value)
 
 
@@ -35,7 +37,8 @@ def write_numbers(target: MutableMapping[str, float], field: str, values: Mappin
             target[name] = float(value)
 
 
-def write_bounds(request: rpc.ChangeRequest, bounds: Bounds) -> None:
+def write_bounds(request: rpc.ChangeRequest, bounds: Bounds, problem: Problem) -> None:
+    variables = {variable.name: variable for variable in problem.variables}
     with wire.naming("bounds must map names to (low, high) or None"):
         pairs = bounds.items()
     for name, pair in pairs:
@@ -43,7 +46,8 @@ def write_bounds(request: rpc.ChangeRequest, bounds: Bounds) -> None:
             if pair is None:
                 request.restore_bounds.append(name)
             else:
-                request.bounds[name].low, request.bounds[name].high = map(float, pair)
+                ends = (_number(variables.get(name), end) for end in pair)
+                request.bounds[name].low, request.bounds[name].high = ends
 
 
 def write_method(message: pb.Method, field: str, method: Method | str | None) -> None:
@@ -106,5 +110,14 @@ def point(field: str, given: Point, problem: Problem) -> list[float]:
             raise InvalidArgument(f"{field}: missing {variable.name!r}")
         value = given[variable.name]
         with wire.naming(f"{field}[{variable.name!r}] = {value!r}"):
-            row.append(float(variable.options.index(value) if isinstance(variable, Choice) else value))
+            row.append(_number(variable, value))
     return row
+
+
+def _number(variable: Variable | None, value: Any) -> float:
+    """An option may be given by its label or by its index."""
+    if not isinstance(variable, Choice) or not isinstance(value, str):
+        return float(value)
+    if value not in variable.options:
+        raise ValueError(f"{value!r} is not one of {list(variable.options)[:20]}")
+    return float(variable.options.index(value))

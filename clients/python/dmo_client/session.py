@@ -21,6 +21,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0
 _LARGEST_REQUEST = limits.MESSAGE_BYTES - 4096
 # A generator of its own, so that retries do not disturb a program that has seeded `random`.
 _JITTER = random.Random()
+_QUIET_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,7 @@ class Session:
         self._name = tracker.name
         self._revision = tracker.status.revision
         self._timeout = timeout
+        self._last_answer = time.monotonic()
 
     def describe(self) -> Call[pb.Tracker]:
         request = rpc.TrackRequest(get_tracker=rpc.GetTrackerRequest(name=self._name))
@@ -106,6 +108,9 @@ class Session:
         operation.name = self._name
         operation.guard.tracker_uid, operation.guard.request_id = self.uid, uuid.uuid4().hex
         deadline = time.monotonic() + self._timeout
+        # If others have moved the tracker past the retry window, a copy that got lost could not be repeated.
+        if time.monotonic() - self._last_answer > _QUIET_SECONDS:
+            yield from self.describe()
         while True:
             operation.guard.seen_revision = self._revision
             response, is_uncertain = yield from _persist(request, self._timeout, self._timeout)
@@ -128,4 +133,4 @@ class Session:
     def _saw(self, uid: str, revision: int) -> None:
         if uid != self.uid:
             raise NotFound(f"{self._name} was deleted, and the name now belongs to a new tracker")
-        self._revision = max(self._revision, revision)
+        self._revision, self._last_answer = max(self._revision, revision), time.monotonic()

@@ -29,6 +29,7 @@ class TrackerCalls:
         self._session = Session(tracker, timeout)
         # The batch that `run` starts with, while this handle is the one that announced the environment.
         self._in_hand: Batch | None = None
+        self._announced: dict[str, float] | None = None  # the context of this handle's last change
 
     def _change(
         self,
@@ -47,9 +48,10 @@ class TrackerCalls:
         arguments.write_numbers(request.change.context, "context", context)
         arguments.write_fields(request.change, time=time, event_id=event_id)
         if bounds is not None:
-            arguments.write_bounds(request.change, bounds)
+            arguments.write_bounds(request.change, bounds, self.problem)
         batch = self._received((yield from self._session.mutate(request)).change.batch)
         self._in_hand = batch[:]  # a copy, as the caller may write to theirs
+        self._announced = dict(batch.context)
         return batch
 
     def _ask(self) -> Call[Batch]:
@@ -110,7 +112,8 @@ class TrackerCalls:
         """Spends a budget in the current environment, the predicted population first, and returns the front.
 
         `evaluate(x)` returns `objectives` or `(objectives, constraints)`. No batch is begun after `seconds`.
-        The run stops early if the environment changes.
+        The run stops early if the environment changes. A handle that has announced a change evaluates only
+        under that context.
         """
         rows_left, deadline = _budget(evaluations, seconds)
         batch = self._in_hand
@@ -118,7 +121,8 @@ class TrackerCalls:
         while rows_left > 0 and clock.monotonic() < deadline:
             batch = (yield from self._ask()) if batch is None else batch
             part = batch[: int(min(rows_left, len(batch)))]
-            if not len(part):
+            # `evaluate` is not given the context, so it will be for the one that its caller announced.
+            if not len(part) or self._announced not in (None, part.context):
                 break
             results = yield Evaluate(evaluate, part.x)
             batch = yield from self._tell(part, *arguments.split_results(results))

@@ -11,11 +11,14 @@ import type { Header } from "./generated/dmo/v1/service_pb.js";
 type Mutation = "change" | "ask" | "tell" | "report" | "updateTracker";
 type Read = "getFront" | "recommend" | "listFronts" | "watchFronts";
 
+const QUIET_SECONDS = 1;
+
 export class Session {
   readonly #connection: Connection;
   readonly #name: string;
   readonly #uid: string;
   #revision: bigint;
+  #lastAnswer = secondsNow();
 
   constructor(connection: Connection, tracker: Tracker) {
     this.#connection = connection;
@@ -46,6 +49,8 @@ export class Session {
   async mutate<O extends Mutation>(operation: O, request: Request<O>): Promise<Response<O>> {
     const requestId = randomUUID();
     const deadline = secondsNow() + this.#connection.timeout;
+    // If others have moved the tracker past the retry window, a copy that got lost could not be repeated.
+    if (secondsNow() - this.#lastAnswer > QUIET_SECONDS) await this.describe();
     for (;;) {
       const guard = { trackerUid: this.#uid, requestId, seenRevision: this.#revision };
       try {
@@ -63,5 +68,6 @@ export class Session {
       throw new NotFound(`${this.#name} was deleted, and the name now belongs to a new tracker`);
     }
     if (revision > this.#revision) this.#revision = revision;
+    this.#lastAnswer = secondsNow();
   }
 }

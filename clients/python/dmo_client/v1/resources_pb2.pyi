@@ -647,7 +647,7 @@ class Recommendation(_message.Message):
         DESCRIPTOR: _descriptor.EnumDescriptor
         BASIS_UNSPECIFIED: Recommendation._Basis.ValueType  # 0
         BASIS_EVALUATED: Recommendation._Basis.ValueType  # 1
-        """The point was evaluated in this environment. It is feasible, and no other beats it in every objective."""
+        """The point was evaluated in this environment. It meets the constraints and the limits."""
         BASIS_PREDICTED: Recommendation._Basis.ValueType  # 2
         """Nothing has been evaluated in this environment, so the point may break constraints and limits."""
         BASIS_INFEASIBLE: Recommendation._Basis.ValueType  # 3
@@ -656,7 +656,7 @@ class Recommendation(_message.Message):
     class Basis(_Basis, metaclass=_BasisEnumTypeWrapper): ...
     BASIS_UNSPECIFIED: Recommendation.Basis.ValueType  # 0
     BASIS_EVALUATED: Recommendation.Basis.ValueType  # 1
-    """The point was evaluated in this environment. It is feasible, and no other beats it in every objective."""
+    """The point was evaluated in this environment. It meets the constraints and the limits."""
     BASIS_PREDICTED: Recommendation.Basis.ValueType  # 2
     """Nothing has been evaluated in this environment, so the point may break constraints and limits."""
     BASIS_INFEASIBLE: Recommendation.Basis.ValueType  # 3

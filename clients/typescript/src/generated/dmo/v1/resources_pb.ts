@@ -638,7 +638,7 @@ export enum Recommendation_Basis {
   UNSPECIFIED = 0,
 
   /**
-   * The point was evaluated in this environment. It is feasible, and no other beats it in every objective.
+   * The point was evaluated in this environment. It meets the constraints and the limits.
    *
    * @generated from enum value: BASIS_EVALUATED = 1;
    */
