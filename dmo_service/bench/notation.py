@@ -2,10 +2,12 @@
 
 import itertools
 import re
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_origin
+
+from pydantic import ValidationError
 
 from dmo_client.methods import Method
-from dmo_service.engine.registry import OPTIMIZERS, PREDICTORS
+from dmo_service.engine.registry import OPTIMIZERS, PREDICTORS, Registry
 from dmo_service.problems import Benchmark, load
 
 # A plus that joins two methods, as opposed to the one in 1e+3.
@@ -18,7 +20,11 @@ def benchmark_of(text: str, seed: int, **defaults: Any) -> Benchmark:
     """Options in `text` take precedence over those of `defaults` that are not None."""
     name, options = parse(text)
     given = {option: value for option, value in {"seed": seed, **defaults}.items() if value is not None}
-    return load(name, **(given | options))
+    try:
+        return load(name, **(given | options))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise ValueError(f"{name} option {fault['loc'][0]}={fault['input']!r}: {fault['msg']}") from None
 
 
 class Pairing(NamedTuple):
@@ -37,10 +43,18 @@ def methods_of(text: str) -> Pairing:
     if size is not None and not str(size).isdecimal():
         raise ValueError(f"method {text!r}: batch_size must be a whole number")
     return Pairing(
-        OPTIMIZERS.options(optimizer, options),
-        PREDICTORS.options(*parse(parts[1])),
+        _options(OPTIMIZERS, optimizer, options),
+        _options(PREDICTORS, *parse(parts[1])),
         None if size is None else int(size),
     )
+
+
+def _options(registry: Registry[Any], name: str, given: dict[str, Any]) -> Method:
+    """An option that takes several values has slashes between them."""
+    for option, field in registry.load(name).options_type.model_fields.items():
+        if option in given and get_origin(field.annotation) in (tuple, list):
+            given[option] = str(given[option]).split("/")
+    return registry.options(name, given)
 
 
 def swept(text: str) -> list[str]:

@@ -16,6 +16,7 @@ from dmo_service.bench.run import Result, Run
 
 _LONGEST_STEM = 80
 _DPI = 110
+_FEW_POINTS = 100
 
 
 def write_plots(experiment: Experiment, results: Mapping[Run, Result], directory: Path) -> None:
@@ -68,7 +69,11 @@ def _fronts(title: str, by_method: Mapping[str, list[Result]]) -> Figure:
             1, len(result.fronts), squeeze=False, subplot_kw={"projection": "3d"} if len(names) == 3 else {}
         )
         for axes, (change, found) in zip(panels[0], result.fronts.items(), strict=True):
-            axes.plot(*benchmark.front(change).T[:3], ".", color="0.7", markersize=1.5)
+            true = benchmark.front(change)
+            axes.plot(*true.T[:3], ".", color="0.7", markersize=1.5 if len(true) > _FEW_POINTS else 7)
+            # Every method's points, unseen, so that the panels of a column have the same axes.
+            everyones = [point for other, *_ in by_method.values() for point in other.fronts[change]]
+            axes.plot(*np.vstack([true[:1], *everyones]).T[:3], linestyle="none")
             if found:
                 axes.plot(*np.array(found).T[:3], ".", color=f"C{row}", markersize=4)
             axes.set(**{f"{axis}label": name for axis, name in zip("xyz", names, strict=False)})

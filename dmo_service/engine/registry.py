@@ -70,13 +70,16 @@ class Registry(Generic[_Kind]):
 
     def options(self, name: str, given: Mapping[str, Any]) -> Method:
         """The method's options, checked, with defaults for those not given."""
+        kind = self.load(name).options_type
         try:
-            return self.load(name).options_type.model_validate(given)
+            return kind.model_validate(given)
         except ValidationError as error:
             fault = error.errors()[0]
             option = ".".join(map(str, fault["loc"]))
+            known = f"unknown; it has {', '.join(kind.model_fields) or 'no options'}"
+            cause = known if fault["type"] == "extra_forbidden" else fault["msg"]
             raise InvalidArgument(
-                f"{self._what} {name!r}: option {option} = {fault['input']!r}: {fault['msg']}"
+                f"{self._what} {name!r}: option {option} = {fault['input']!r}: {cause}"
             ) from None
 
     def build(self, method: Method | str, setup: Setup) -> _Kind:

@@ -6,6 +6,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from dmo_client import Svr
 from dmo_service.bench.experiment import Configuration, Experiment
 from dmo_service.bench.notation import labelled, methods_of
 from dmo_service.bench.presets import PRESETS
@@ -105,6 +106,7 @@ def test_notation():
         f"moead:neighbours={size}+kalman:order={order},scoring=no" for size in "59" for order in "23"
     ]
     assert methods_of("moead+kalman:process_noise=1e+2")[1].process_noise == 100
+    assert methods_of("moead+svr:c=1/10,gamma=2")[1] == Svr(c=[1, 10], gamma=[2])
 
 
 @pytest.mark.parametrize(
@@ -112,7 +114,8 @@ def test_notation():
     [
         ("thesis-9", "unknown preset 'thesis-9'"),
         ("-p DF1 -p DF99", "unknown problem 'DF99'"),
-        ("-p DF1:noise=much", "noise"),
+        ("-p DF1:noise=much", "DF1 option noise='much'"),
+        ("-m moead+kalman:ordr=2", "unknown; it has order, "),
         ("-m kalman", "expected auto or OPTIMIZER+PREDICTOR"),
         ("-m moead+kalmann", "'kalmann' is unknown"),
         ("-m moead+kalman:order=7", "option order"),
