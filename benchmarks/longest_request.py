@@ -1,6 +1,6 @@
 """The longest that each built-in method holds its actor, at 100 points of 20 variables, early and late.
 
-python -m benchmarks.longest_request [--changes N] [--problem NAME]
+python -m benchmarks.longest_request [--changes N] [--problem NAME] [--method OPTIMIZER+PREDICTOR]...
 
 Times are the CPU time of whole requests to the host that an actor runs, its snapshots included.
 """
@@ -47,10 +47,10 @@ def longest_requests(pair: str, problem: str, changes: int) -> Vector:
     return longest
 
 
-def main(changes: int = 5_000, problem: str = "FDA1") -> None:
+def main(changes: int = 5_000, problem: str = "FDA1", method: list[str] | None = None) -> None:
     print(f"| method | up to change {STRETCH} | the {STRETCH} up to change {changes:,} | whole run |")
     print("|---" * 4 + "|")
-    for pair in PAIRS:
+    for pair in method or PAIRS:
         longest = longest_requests(pair, problem, changes)
         parts = longest[: STRETCH + 1], longest[-STRETCH:], longest
         print(f"| `{pair}` |", *(f"{1000 * part.max():.0f} ms |" for part in parts), flush=True)

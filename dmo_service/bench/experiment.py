@@ -1,6 +1,7 @@
 """A grid of runs: problems x configurations x methods x seeds."""
 
 import itertools
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -66,11 +67,12 @@ class Experiment:
         **protocol: Any,
     ) -> "Experiment":
         """This experiment with whatever is given in place of its own. `methods` may name its labels."""
-        chosen = {} if methods else dict(self.methods)
+        own = dict(self.methods)
+        if protocol.get("batch_size"):
+            own = {label: re.sub(r"batch_size=\d+,?", "", method) for label, method in own.items()}
+        chosen = {} if methods else dict(own)
         for text in (*methods, *added_methods):
-            for label, method in (
-                {text: self.methods[text]} if text in self.methods else labelled(text)
-            ).items():
+            for label, method in ({text: own[text]} if text in own else labelled(text)).items():
                 if chosen.setdefault(label, method) != method:
                     raise ValueError(f"the label {label!r} names both {chosen[label]} and {method}")
         configurations = self.configurations

@@ -14,6 +14,7 @@ from dmo_service.bench.indicators import Indicator
 from dmo_service.bench.run import Protocol
 
 # The original replaces parents after every child. Small batches come close to that at a bearable cost.
+# Algorithms 3.2 and 4.2 neither scale the objectives nor reset the ideal point.
 _MOEAD = "moead:batch_size=25,scale_objectives=false,reset_ideal=false"
 _KALMAN = f"{_MOEAD}+kalman"
 _NSGA2 = "nsga2:constraints=domination"
@@ -32,7 +33,7 @@ _METHODS = {
     "CMOEA/D-HYP": f"{_MOEAD}+hypermutation",
     "CMOEA/D-KF": f"{_KALMAN}:scoring=false",
     "CMOEA/D-KFSC": _KALMAN,
-    # The ISVM paper's plain optimizers start afresh at each change.
+    # The ISVM paper does not say what its plain optimizers do at a change. We assume that they restart.
     "NSGA-II": "nsga2+random:share=1",
     "MOPSO": "mopso+random:share=1",
     "RM-MEDA": f"{_RMMEDA}+random:share=1",

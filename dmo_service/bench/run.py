@@ -34,7 +34,7 @@ class Protocol(BaseModel):
     evaluations: PositiveInt | None = None
     """The budget of each later environment. None means `tau_t` populations."""
     extra_generations: NonNegativeInt = 0
-    """Added to `tau_t`. The papers evaluate the predicted population on top of their generations."""
+    """Added to `tau_t`. The thesis's algorithm 3.2 evaluates its prediction on top of the generations."""
     population: PositiveInt = 100
     surface_population: PositiveInt | None = None
     """The population for three or more objectives, if it differs."""

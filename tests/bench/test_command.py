@@ -101,6 +101,13 @@ def test_sweeping_one_of_n_t_and_tau_t_keeps_the_other():
     assert experiment.configurations == [(1, 30), (5, 30)]
 
 
+def test_a_batch_size_overrides_a_presets_but_not_an_added_methods():
+    experiment = PRESETS["thesis-3.3"].changed(
+        problems=["FDA1"], methods=["RND", "moead:batch_size=5+keep"], seeds=1, batch_size=10
+    )
+    assert [plan.prepare()[1].batch_size for plan in experiment.runs()] == [10, 5]
+
+
 def test_notation():
     assert list(labelled("moead:neighbours=5|9+kalman:order=2|3,scoring=no")) == [
         f"moead:neighbours={size}+kalman:order={order},scoring=no" for size in "59" for order in "23"
