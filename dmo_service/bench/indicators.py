@@ -8,6 +8,7 @@ import moocore
 import numpy as np
 
 from dmo_service.problems.benchmark import Array
+from dmo_service.problems.scoring import igd_between
 
 _REFERENCE_MARGIN = 0.1
 
@@ -37,7 +38,7 @@ MEANINGS = {
 def measure(found: Array, reference: Array, feasibility: float) -> dict[Indicator, float]:
     """`found` holds feasible points only. With none, the distances are infinite and the hypervolume is 0."""
     return {
-        Indicator.IGD: moocore.igd(found, reference) if len(found) else math.inf,
+        Indicator.IGD: igd_between(found, reference),
         Indicator.HAUSDORFF: moocore.avg_hausdorff_dist(found, reference, p=2) if len(found) else math.inf,
         Indicator.HYPERVOLUME: moocore.hypervolume(found, ref=_corner(reference)) if len(found) else 0.0,
         Indicator.FEASIBILITY: feasibility,

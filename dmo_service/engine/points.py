@@ -74,6 +74,12 @@ class Candidates(_Table):
         """A whole population whose row i is meant for slot i."""
         return Candidates.of(x, np.arange(len(x)))
 
+    def x_by_slot(self) -> Matrix:
+        """A copy of a whole population's points, each in the row of its slot if it has one."""
+        x, has_slot = self.x.copy(), self.slot != NO_SLOT
+        x[self.slot[has_slot]] = self.x[has_slot]
+        return x
+
     def moved_to(self, x: Matrix) -> "Candidates":
         return Candidates(x, self.slot, self.tag, self.origin)
 

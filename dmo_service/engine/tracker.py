@@ -15,7 +15,7 @@ import numpy as np
 
 from dmo_client.errors import FailedPrecondition, InvalidArgument
 from dmo_client.outcome import Outcome
-from dmo_client.problem import Maximize, Problem
+from dmo_client.problem import Problem
 from dmo_service.engine.archive import Archive, Front
 from dmo_service.engine.arrays import Indices, Matrix, Vector
 from dmo_service.engine.detection import Detector
@@ -75,7 +75,7 @@ class Tracker(Stateful):
         self.finished: Finished | None = None  # set by each change, for the caller to keep
         self.health = Health(setup)
         self.prediction = Prediction(setup)
-        self.signs = np.array([-1.0 if isinstance(goal, Maximize) else 1.0 for goal in problem.objectives])
+        self.signs = np.array(problem.signs)
         # The population that the last environment with results ended with, in slot order.
         self.last_objectives: Matrix | None = None
         self._last = np.zeros((setup.population, setup.space.size))

@@ -6,7 +6,6 @@ import numpy as np
 
 from dmo_client import Equality, Problem, Real
 from dmo_service.problems.benchmark import Array, Benchmark, Results, bounds_of
-from dmo_service.problems.scoring import signs_of
 
 
 class _Disguise(Benchmark):
@@ -42,7 +41,7 @@ class Rotated(_Disguise):
     def __init__(self, inner: Benchmark, rng: np.random.Generator) -> None:
         super().__init__(inner)
         self._low, self._high = bounds_of(inner.problem)
-        self._signs = signs_of(inner.problem)
+        self._signs = np.array(inner.problem.signs)
         self.rotation = np.linalg.qr(rng.normal(size=(len(self._low),) * 2)).Q
         reach = np.abs(self.rotation).sum(axis=1) / 2
         self._set_bounds(-reach, reach)

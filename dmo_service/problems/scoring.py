@@ -7,16 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from dmo_client import Equality, Maximize, Problem
+from dmo_client import Equality, Problem
 from dmo_service.problems.benchmark import Array, Benchmark
 from dmo_service.problems.sampling import undominated
 
 _FLOOR_ROUNDS = 30
-
-
-def signs_of(problem: Problem) -> Array:
-    """The factors that turn every objective into one to minimise."""
-    return np.array([-1.0 if isinstance(objective, Maximize) else 1.0 for objective in problem.objectives])
 
 
 def is_feasible(problem: Problem, objectives: Array, constraints: Array) -> NDArray[np.bool_]:
@@ -33,13 +28,13 @@ def attained(benchmark: Benchmark, x: Array, change: int) -> Array:
     """The true objectives of those rows of `x` that are feasible and not dominated."""
     objectives, constraints = benchmark.truth(x, change)
     feasible = objectives[is_feasible(benchmark.original, objectives, constraints)]
-    signs = signs_of(benchmark.original)
+    signs = np.array(benchmark.original.signs)
     return undominated(feasible * signs) * signs if len(feasible) else feasible
 
 
 def comparable(benchmark: Benchmark, objectives: Array, change: int) -> Array:
     """`objectives` in the space in which scores are taken: all minimised, and normalised if need be."""
-    signs = signs_of(benchmark.original)
+    signs = np.array(benchmark.original.signs)
     if not benchmark.normalised:
         return objectives * signs
     reference = benchmark.front(change) * signs
@@ -50,7 +45,10 @@ def comparable(benchmark: Benchmark, objectives: Array, change: int) -> Array:
 def igd(benchmark: Benchmark, x: Array, change: int) -> float:
     """The mean distance from the reference front to what `x` attains; infinite if nothing is feasible."""
     found = comparable(benchmark, attained(benchmark, x, change), change)
-    reference = comparable(benchmark, benchmark.front(change), change)
+    return igd_between(found, comparable(benchmark, benchmark.front(change), change))
+
+
+def igd_between(found: Array, reference: Array) -> float:
     return moocore.igd(found, reference) if len(found) else math.inf
 
 

@@ -155,6 +155,11 @@ class Problem:
         _check_unique("name", [*self.column_names, *self.context])
 
     @property
+    def signs(self) -> list[float]:
+        """The factors that turn every objective into one to minimise."""
+        return [-1.0 if isinstance(objective, Maximize) else 1.0 for objective in self.objectives]
+
+    @property
     def column_names(self) -> list[str]:
         """The names of the variables, then the objectives, then the constraints."""
         return [

@@ -53,9 +53,7 @@ class MoeadOptimizer(Optimizer[Moead]):
 
     def start(self, environment: Environment, predicted: Candidates) -> None:
         # A slot breeds from its predicted point until it has an evaluated one.
-        self._x = predicted.x.copy()
-        has_slot = predicted.slot != NO_SLOT
-        self._x[predicted.slot[has_slot]] = predicted.x[has_slot]
+        self._x = predicted.x_by_slot()
         self._violation[:] = np.inf
         if self.options.reset_ideal:
             self._ideal[:] = np.inf
