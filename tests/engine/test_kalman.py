@@ -65,15 +65,6 @@ def test_a_steady_motion_is_forecast_across_uneven_steps(order):
     np.testing.assert_allclose(taught(kalman(order=order, scoring=False), history, clocks), 0.01 * clocks[-1])
 
 
-def test_a_parabola_measures_the_velocity_of_an_accelerating_series_better():
-    history = [np.full((20, 3), 0.001 * step**2) for step in range(20)]
-    plain, parabola = (
-        np.abs(taught(kalman(scoring=False, velocity=way), history) - 0.4).max()
-        for way in ("difference", "parabola")
-    )
-    assert parabola < 0.7 * plain
-
-
 @pytest.mark.parametrize("options", ["order=2,scoring=no", "order=2", "scoring=no", ""])
 def test_each_variant_tracks_fda1_better_than_rnd(options):
     ours, rnd = (

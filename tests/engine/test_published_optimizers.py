@@ -108,6 +108,10 @@ def test_a_full_mopso_repository_thins_its_most_crowded_hypercube():
     assert np.isin(lonely, optimizer.population().x).all()
 
 
+def test_mopso_spreads_over_a_surface():
+    assert run(Run(problem="FDA4", method="mopso+random:share=1", changes=3, tau_t=50)).mean() < 0.12
+
+
 def test_local_pca_with_one_piece_is_pca():
     rng = np.random.default_rng(1)
     x = rng.normal(0, [3, 1, 0.1, 0.1], (200, 4)) @ np.linalg.qr(rng.normal(size=(4, 4)))[0]

@@ -56,8 +56,8 @@ class Mopso(ConstrainedMethod):
     name = "mopso"
 
     inertia: float = Field(default=0.4, ge=0, lt=1)
-    divisions: int = Field(default=30, ge=1, le=1000)
-    """Of each objective, for the grid that keeps the repository spread out."""
+    divisions: int | None = Field(default=None, ge=1, le=1000)
+    """Of each objective, for the grid that spreads the repository. None lays about 30 cells on the front."""
     mutation_rate: float = Field(default=0.5, ge=0, le=10)
     """The larger it is, the more slowly mutation fades. 0 turns it off."""
     mutation_cycle: int = Field(default=50, ge=1, le=1_000_000)
@@ -83,8 +83,6 @@ class Kalman(Method):
 
     order: int = Field(default=3, ge=2, le=3)
     """2 models position and velocity; 3 adds acceleration."""
-    velocity: Literal["difference", "parabola"] = "difference"
-    """How order 3 measures it: the last step, or the final slope of a parabola through the last two steps."""
     scoring: bool = True
     """Treat a share of the population as `random` does, as large as that has lately been useful."""
     redrawn_share: float = Field(default=0.2, ge=0, le=1)

@@ -1,5 +1,7 @@
 """MOPSO (Coello Coello and Lechuga 2002), with the mutation and bounce of their 2004 paper with Pulido."""
 
+import math
+
 import numpy as np
 
 from dmo_client.methods import Mopso
@@ -12,6 +14,9 @@ from dmo_service.engine.points import NO_SLOT, Candidates, Points
 from dmo_service.engine.ranking import constrained_ranks, survivors
 from dmo_service.engine.scale import normalised
 from dmo_service.engine.setup import Setup
+
+# With many more, each point has a cell to itself and no crowding shows.
+_CELLS_ON_FRONT = 30
 
 
 class MopsoOptimizer(Optimizer[Mopso]):
@@ -26,10 +31,7 @@ class MopsoOptimizer(Optimizer[Mopso]):
         self._reset(np.zeros((setup.population, setup.space.size)))
 
     def start(self, environment: Environment, predicted: Candidates) -> None:
-        position = predicted.x.copy()
-        has_slot = predicted.slot != NO_SLOT
-        position[predicted.slot[has_slot]] = predicted.x[has_slot]
-        self._reset(position)
+        self._reset(predicted.x_by_slot())
 
     def ask(self, count: int) -> Candidates:
         size = self.setup.population
@@ -104,7 +106,9 @@ class MopsoOptimizer(Optimizer[Mopso]):
         pool = Points.join([self._repository, points])
         rows = np.flatnonzero(constrained_ranks(pool, threshold) == 0)
         rows = self.setup.rng.permutation(rows[_labelled(pool.objectives[rows])[0]])
-        divisions = self.options.divisions
+        divisions = self.options.divisions or math.ceil(
+            _CELLS_ON_FRONT ** (1 / max(self.setup.objectives - 1, 1))
+        )
         cells = _labelled(np.minimum(normalised(pool.objectives[rows]) * divisions // 1, divisions - 1))[1]
         # Keeping every hypercube's first member, then every second, and so on, thins the fullest first.
         by_cell = np.argsort(cells, kind="stable")

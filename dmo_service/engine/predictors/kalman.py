@@ -52,7 +52,7 @@ class KalmanPredictor(Predictor[Kalman]):
         forecast = self._transition(environment.clock - self._clock)[0] @ self._state
         side, fate = self.setup.rng.random((2, len(last)))
         self._is_random = self.options.scoring & (side < self._random_share)
-        # The filter's rival is the thesis's RND, which keeps most of its members (section 3.4.4).
+        # The filter's rival is the thesis's RND, which keeps most of its members (3.4.4 and table 3.1).
         x = np.where(self._is_random[:, None], last, forecast.reshape(last.shape))
         candidates = reinitialised(x, self._is_random & (fate < self.options.redrawn_share), self.setup)
         self._predicted[candidates.slot] = self.setup.space.repair(candidates.x)
@@ -66,9 +66,6 @@ class KalmanPredictor(Predictor[Kalman]):
     def _filter(self, measured: Matrix, step: float) -> None:
         """Equations 3.6 and 3.7, for re-initialised slots too."""
         order = self.options.order
-        if order == 3 and self.options.velocity == "parabola":
-            # A difference is the velocity of half a step ago.
-            measured = np.stack([measured[0], measured[1] + 0.5 * step * measured[2], measured[2]])
         identity = np.eye(order)
         kalman = KalmanFilter(dim_x=order, dim_z=order)
         kalman.x, kalman.P = self._state, self._covariance

@@ -24,7 +24,7 @@ export const nsga2 = (options: {
 export const mopso = (options: {
   constraints?: "threshold" | "domination";
   inertia?: number;
-  divisions?: number;
+  divisions?: number | null;
   mutation_rate?: number;
   mutation_cycle?: number;
 } = {}) => ({ name: "mopso", options });
@@ -40,7 +40,6 @@ export const rmmeda = (options: {
 /** Follows each member of the population with a linear Kalman filter. */
 export const kalman = (options: {
   order?: number;
-  velocity?: "difference" | "parabola";
   scoring?: boolean;
   redrawn_share?: number;
   process_noise?: number;
