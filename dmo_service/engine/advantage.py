@@ -41,7 +41,8 @@ def advantage_over(points: Matrix, front: Matrix) -> Vector:
     advantage, scratch = np.full(points.shape[1], np.inf), np.empty((3, points.shape[1]))
     rival = np.empty(len(front))
     for column in range(front.shape[1]):
-        rival[:] = front[:, column]
+        for objective in range(len(rival)):
+            rival[objective] = front[objective, column]
         _challenge(points, rival, advantage, scratch, False)
     return advantage
 
@@ -73,7 +74,8 @@ def most_telling(points: Matrix, count: int) -> Indices:
             if advantage[i] > most:
                 best, most = i, advantage[i]
         chosen[place] = best
-        rival[:] = points[:, best]
+        for objective in range(len(rival)):
+            rival[objective] = points[objective, best]
         _challenge(points, rival, advantage, scratch, True)
         advantage[best] = -np.inf
     return chosen

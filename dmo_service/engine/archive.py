@@ -53,13 +53,21 @@ class Archive(Stateful):
         """The latest feasible points, and the best of those before."""
         return Points.join(self._parts)
 
+    def objectives(self) -> Matrix:
+        """Of all that is held, dominated or not."""
+        return _comparable(np.concatenate([part.objectives for part in self._parts]))
+
     def front(self) -> Points:
         """At most one population of evenly spread points, in order of the first objective."""
         best = _thinned(self.kept(), self._population)
         return best[np.argsort(best.objectives[:, 0], kind="stable")]
 
 
+def _comparable(objectives: Matrix) -> Matrix:
+    return objectives.clip(-_LARGEST_COMPARABLE, _LARGEST_COMPARABLE)
+
+
 def _thinned(points: Points, count: int) -> Points:
     if not len(points):
         return points
-    return points[thin(points.objectives.clip(-_LARGEST_COMPARABLE, _LARGEST_COMPARABLE), count)]
+    return points[thin(_comparable(points.objectives), count)]

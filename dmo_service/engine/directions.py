@@ -13,6 +13,7 @@ from dmo_service.engine.scale import objective_span
 from dmo_service.engine.thinning import farthest_first
 
 _SPARE_POINTS_PER_GAP = 10
+_LARGEST_ASSIGNMENT = 200
 
 
 @lru_cache(maxsize=32)
@@ -60,4 +61,17 @@ def match_to_directions(objectives: Matrix, directions: Matrix) -> Indices:
         matched[np.argsort(directions[:, 0])] = np.argsort(on_simplex[:, 0], kind="stable")[ranks]
         return matched
     rows = np.tile(np.arange(len(objectives)), math.ceil(count / len(objectives)))
-    return rows[linear_sum_assignment(cdist(directions, on_simplex[rows], "sqeuclidean"))[1]]
+    if count > _LARGEST_ASSIGNMENT:
+        rows = rows[:count] if len(objectives) < count else np.arange(count) * len(objectives) // count
+    return rows[_assign(directions, on_simplex[rows])]
+
+
+def _assign(directions: Matrix, places: Matrix) -> Indices:
+    """The best assignment costs the cube of its size, so large ones are halved along their widest axis."""
+    if len(directions) <= _LARGEST_ASSIGNMENT:
+        return linear_sum_assignment(cdist(directions, places, "sqeuclidean"))[1]
+    axis, matched = directions.std(axis=0).argmax(), np.empty(len(directions), np.int64)
+    halves = (np.array_split(np.argsort(each[:, axis], kind="stable"), 2) for each in (directions, places))
+    for slots, rows in zip(*halves, strict=True):
+        matched[slots] = rows[_assign(directions[slots], places[rows])]
+    return matched

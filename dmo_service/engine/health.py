@@ -1,25 +1,50 @@
 """How tracking is going, as far as that can be told without knowing the true front."""
 
+import math
+
 import numpy as np
 
+from dmo_service.engine.archive import Archive
+from dmo_service.engine.arrays import Vector
+from dmo_service.engine.frame import find_front
 from dmo_service.engine.points import NO_SLOT, Candidates, Points
 from dmo_service.engine.predictors.base import Lesson
 from dmo_service.engine.setup import Setup
 from dmo_service.engine.state import Stateful
 
+_UNUSUAL = 5.0  # as a factor
+_FEW_POINTS = 4  # and a front has no extent to speak of
+_RATE = 0.3
+_LONGEST_WAIT = 10  # populations
+
 
 class Health(Stateful):
     """Counts the current environment's results, and judges the last prediction."""
 
-    saved = ("evaluations", "failed", "feasible", "total_evaluations", "prediction_error", "is_lost")
+    saved = (
+        *("evaluations", "failed", "feasible", "total_evaluations", "prediction_error", "is_lost"),
+        *("_usual", "_shape", "_next_look"),
+    )
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self.total_evaluations = 0
         self.prediction_error: float | None = None
+        self.evaluations = 0
+        # Logarithms of the number of points on the front, and of its extent in each objective.
+        self._usual: Vector | None = None
+        self._shape: Vector | None = None
         self.start()
 
     def start(self) -> None:
+        if self._shape is not None:
+            self._usual = (
+                self._shape if self._usual is None else self._usual + _RATE * (self._shape - self._usual)
+            )
+        self._shape = None
+        # A front is judged once it has had half as many results as the last one got.
+        population = self._setup.population
+        self._next_look = min(max(self.evaluations // 2, population), _LONGEST_WAIT * population)
         self.evaluations = self.failed = self.feasible = 0
         self.is_lost = False
 
@@ -32,7 +57,23 @@ class Health(Stateful):
         self.total_evaluations += len(points) + failed
         self.failed += failed
         self.feasible += len(points) - int(np.count_nonzero(points.violation))
-        self.is_lost = self.evaluations >= self._setup.population and not self.feasible
+        if not self.feasible:
+            self.is_lost = self.evaluations >= self._setup.population
+
+    def look_at(self, archive: Archive) -> None:
+        """A front seems lost if it has far fewer points than usual, or a very different extent.
+
+        A search that has lost it is left with one end, or with points so far off that they lie far apart.
+        """
+        if not self.feasible or (self.evaluations < self._next_look and not self.is_lost):
+            return
+        rows, frame = find_front(archive.objectives())
+        self._shape = np.log([min(len(rows), self._setup.population), *frame.span])
+        self._next_look = 4 * self.evaluations
+        self.is_lost = False
+        if self._usual is not None and self._usual[0] > math.log(_FEW_POINTS):
+            change = self._shape - self._usual
+            self.is_lost = bool(max(-change[0], *np.abs(change[1:])) > math.log(_UNUSUAL))
 
     def learn(self, lesson: Lesson, predicted: Candidates) -> None:
         """The error is a slot's median distance from its prediction, over the cube's diagonal."""

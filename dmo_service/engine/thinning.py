@@ -8,7 +8,6 @@ from dmo_service.engine.arrays import Indices, Matrix
 from dmo_service.engine.compiled import INDICES, INT, MATRIX, kernel
 from dmo_service.engine.frame import find_front
 
-_BISECTIONS = 30
 _POOL, _LARGEST_POOL = 4, 1000  # medoids are sought among 4 times as many points, and at most 1,000
 
 
@@ -91,19 +90,12 @@ def farthest_first(points: Matrix, start: Indices, count: int) -> Indices:
     return chosen
 
 
-@kernel(MATRIX, INT)
 def _even_along_curve(curve: Matrix, count: int) -> Indices:
     """At most `count` rows of a sorted two-objective front, equally far apart. Gaps cost no points."""
-    steps = np.hypot(np.diff(curve[:, 0].copy()), np.diff(curve[:, 1].copy()))
-    # Find the spacing at which the curve, with every gap cut down to one spacing, holds `count` points.
-    low, high = 0.0, steps.sum()
-    for _ in range(_BISECTIONS):
-        spacing = 0.5 * (low + high)
-        if np.minimum(steps, spacing).sum() > spacing * (count - 1):
-            low = spacing
-        else:
-            high = spacing
-    along = np.zeros(len(curve))
-    along[1:] = np.cumsum(np.minimum(steps, high))
+    steps = np.hypot(*(curve[1:] - curve[:-1]).T)
+    # The spacing at which the curve holds `count` points, if each of its k widest gaps takes up just one.
+    rest = np.sort(steps).cumsum()[::-1][: count - 1]
+    spacing = (rest / np.arange(count - 1, 0, -1)).min(initial=np.inf)
+    along = np.concatenate([[0.0], np.minimum(steps, spacing).cumsum()])
     midpoints = 0.5 * (along[1:] + along[:-1])
-    return np.unique(np.searchsorted(midpoints, np.linspace(0.0, along[-1], count)))
+    return np.unique(midpoints.searchsorted(np.arange(count) * (along[-1] / max(count - 1, 1))))

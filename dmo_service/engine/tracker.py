@@ -316,6 +316,7 @@ class Tracker(Stateful):
         if not len(violation):
             return
         self._archive.add(exact[violation == 0] if np.count_nonzero(violation) else exact)
+        self.health.look_at(self._archive)
         if room := self.setup.population - len(self._predicted_objectives):
             predicted = exact.objectives[exact.origin == FROM_PREDICTOR][:room]
             self._predicted_objectives = np.concatenate([self._predicted_objectives, predicted])

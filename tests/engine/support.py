@@ -38,6 +38,29 @@ class Drifting:
         return shape + 5 * self.distance(x, change)[:, None] ** 2, None
 
 
+class Bowls:
+    """Of any size. Each objective is the squared distance from a centre of its own, and all centres move."""
+
+    def __init__(self, variables, objectives, constraints=0, has_context=False):
+        self.problem = Problem(
+            [Real(f"x{i}", 0, 1) for i in range(variables)],
+            [Minimize(f"f{i}") for i in range(objectives)],
+            [Inequality(f"c{i}") for i in range(constraints)],
+            ["load"] if has_context else [],
+        )
+        self._centres = np.random.default_rng(0).uniform(0.3, 0.7, (objectives, variables))
+
+    def context(self, change):
+        return dict.fromkeys(self.problem.context, np.sin(0.3 * change))
+
+    def centres(self, change):
+        return self._centres + 0.2 * np.sin(0.3 * change)
+
+    def evaluate(self, x, change):
+        limits = x[:, :1] - 0.8 - 0.01 * np.arange(len(self.problem.constraints))
+        return np.square(x[:, None] - self.centres(change)).sum(axis=2), limits
+
+
 class Mixed:
     """Every kind of variable, objective and constraint. `unit` rescales all that can be rescaled."""
 

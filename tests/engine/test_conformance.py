@@ -8,6 +8,7 @@ import pytest
 
 from dmo_service.engine.registry import OPTIMIZERS, PREDICTORS
 from tests.engine.support import (
+    Bowls,
     Drifting,
     Mixed,
     assert_same,
@@ -110,6 +111,15 @@ def test_small_and_odd_sizes(methods, variables, objectives, population):
     assert [len(x) for x in batches] == [population, 4, 4] * 5
     assert_valid(np.concatenate(batches), case.problem)
     assert 0 < len(tracker.front().x) <= population
+
+
+@every_method
+@pytest.mark.parametrize("objectives", [1, 2, 3])
+def test_a_single_variable(methods, objectives):
+    case = Bowls(1, objectives, constraints=1, has_context=True)
+    tracker = start(case, **methods)
+    assert_valid(np.concatenate(follow(tracker, case, range(4))), case.problem)
+    assert len(tracker.front().x)
 
 
 @every_method

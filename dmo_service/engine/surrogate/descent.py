@@ -45,15 +45,20 @@ def descend(
     return best
 
 
-def make_feasible(fit: Fit, x: Matrix, setup: Setup) -> Matrix:
-    """Moves real variables the least that makes the model's constraints hold."""
+def make_feasible(fit: Fit, x: Matrix, setup: Setup, first_movers: Mask | None = None) -> Matrix:
+    """Moves real variables the least that makes the model's constraints hold.
+
+    The first of two steps moves only each row's `first_movers`, which leaves the others on their ridges.
+    """
     if not len(fit.low):
         return x
     x, size = x.copy(), fit.objectives
     low, high = _with_margin(fit, len(x), setup.rng)
     box = _box(setup, setup.space.is_discrete, x.shape[1])
-    for _ in range(2):
+    for movers in (first_movers, None):
         values, gradients = fit.model.linearise(x)
+        if movers is not None:
+            gradients *= movers[:, None]
         ones, multipliers = np.ones(len(x)), np.zeros((len(x), len(fit.low)))
         slopes = np.ascontiguousarray(gradients[:, size:])
         _step(

@@ -16,7 +16,7 @@ _LARGEST_VALUE = 1e3
 _OUTLIER_DOUBT, _LAG_DOUBT, _LAG_QUANTILE = 0.01, 0.01, 0.7
 # For each assumption: the factor by which a trial changes it, and its least and greatest value.
 _TRIALS = {"noise": (10.0, 1e-10, 1.0), "length": (1.6, 0.7, 10.0), "floor": (3.0, 0.003, 3.0)}
-_EAGER_FITS, _TRIAL_EVERY = 24, 4
+_EAGER_FITS, _TRIAL_EVERY, _METRIC_EVERY = 24, 6, 2
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,13 @@ class Surrogate(Stateful):
         self.metric, self.prior = Metric(inputs), prior
         self._fits = 0
 
-    def fit(self, x: Matrix, objectives: Matrix, constraints: Matrix, lag: Vector | None = None) -> Fit:
-        """Rows come oldest first. A large `lag` marks a row as too far from the front to fit closely."""
+    def fit(
+        self, x: Matrix, objectives: Matrix, constraints: Matrix, focus: Matrix, lag: Vector | None = None
+    ) -> Fit:
+        """Rows come oldest first. A large `lag` marks a row as too far from the front to fit closely.
+
+        The metric of later fits learns from the gradients at the points `focus`.
+        """
         declared, size = self._setup.constraints, objectives.shape[1]
         broken = np.count_nonzero(declared.excess(constraints), axis=0)
         chosen = np.argsort(-broken, kind="stable")[: min(np.count_nonzero(broken), _MOST_CONSTRAINTS)]
@@ -66,6 +71,8 @@ class Surrogate(Stateful):
         if lag is not None:
             doubt += _LAG_DOUBT * np.maximum(lag - np.sort(lag)[int(_LAG_QUANTILE * len(lag))], 0) ** 2
         model = self._likeliest(x, values, doubt)
+        if len(focus) and self._fits % (1 if self._fits < _EAGER_FITS else _METRIC_EVERY) == 0:
+            self.metric.learn(model.linearise(focus)[1].reshape(-1, x.shape[1]))
         tolerance = declared.tolerance[chosen]
         least = np.where(declared.is_equality[chosen], -tolerance, -np.inf)
         low, high = (np.array([least, tolerance]) - origin[size:]) / unit[size:]

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dmo_service.engine.arrays import Indices, Matrix, Vector
+from dmo_service.engine.arrays import Indices, Matrix
 from dmo_service.engine.optimizers.auto.elite import Elite
-from dmo_service.engine.optimizers.auto.neighbours import nearest, regress, roomiest
+from dmo_service.engine.optimizers.auto.neighbours import lopsidedness, nearest, regress, roomiest
 from dmo_service.engine.space import SearchSpace
 
 _NEIGHBOURS_PER_OBJECTIVE = 8
 _INFEASIBLE_WEIGHT = 0.5
 _SPOTS_PER_FILL = 4
 _STAND_IN_WORTH = 0.1
-_SMOOTH_SCATTER, _EXTEND_REACH = 0.3, 0.7
+_SMOOTH_SCATTER, _EXTEND_REACH, _EXTEND_SCATTER = 0.3, 1.0, 1.2
 _END_SHARE = 0.4
 _FAR_SHARE = 0.3
 
@@ -22,20 +22,19 @@ class Brood(NamedTuple):
     parents: Indices
     """Rows of the elite."""
     x: Matrix
-    aims: Matrix | None = None
-    """The objectives expected, where the move can tell."""
 
 
 class Moves:
     def __init__(self, elite: Elite, rng: np.random.Generator) -> None:
         self.elite, self.rng, self.x = elite, rng, elite.points.x
         m = len(elite.places)
-        self._near, apart = nearest(elite.places, min(len(self.x), _NEIGHBOURS_PER_OBJECTIVE * m + 1))
+        self._near, apart = nearest(
+            elite.places, elite.places[0].argsort(), min(len(self.x), _NEIGHBOURS_PER_OBJECTIVE * m + 1)
+        )
         room = np.minimum(apart[:, min(m, len(self.x) - 1)], 1.5 * elite.radius) + 0.05 * elite.radius
         weights = room ** min(m - 1, 2)
         weights[elite.standing :] *= _INFEASIBLE_WEIGHT
         self._cumulative = weights.cumsum()
-        self._joined = np.concatenate([self.x, elite.columns.T], axis=1)
 
     def parents(self, count: int) -> Indices:
         """Evenly over the front, crowded or not."""
@@ -60,25 +59,34 @@ class Moves:
 
     def smooth(self, count: int) -> Brood:
         """Points on the local plane through the elite, where the members' errors cancel."""
-        return self._on_planes(self.parents(count), _SMOOTH_SCATTER * self.rng.standard_normal(count))
+        return Brood(*self.on_planes(count, 0)[:2])
 
     def extend(self, count: int) -> Brood:
         """Past an end of the front, or past the edge of a gap in it."""
-        elite, rng = self.elite, self.rng
-        ends = elite.columns[:, : elite.leading].argmin(axis=1)
-        around = elite.places[:, self._near[:, : 3 * len(ends)]].mean(axis=2)
-        lopsided = np.square(around - elite.places).sum(axis=0).cumsum()
-        edges = lopsided[:-1].searchsorted(lopsided[-1] * rng.random(count))
-        rows = np.where(rng.random(count) < _END_SHARE, ends[rng.integers(len(ends), size=count)], edges)
-        return self._on_planes(rows, rng.exponential(_EXTEND_REACH, count))
+        return Brood(*self.on_planes(0, count)[:2])
 
-    def _on_planes(self, rows: Indices, outwards: Vector) -> Brood:
-        elite, size = self.elite, self.x.shape[1]
+    def on_planes(self, smoothed: int, extended: int) -> tuple[Indices, Matrix, Matrix]:
+        """Parents, points, and the objectives that the planes expect of them."""
+        elite, rng, size = self.elite, self.rng, self.x.shape[1]
+        rows, outwards = self.parents(smoothed), rng.normal(0, _SMOOTH_SCATTER, smoothed)
+        if extended:
+            rows = np.concatenate([rows, self._edges(extended)])
+            outwards = np.concatenate([outwards, _EXTEND_REACH * rng.lognormal(0, _EXTEND_SCATTER, extended)])
         least, most = 2 * len(elite.places), self._near.shape[1]
-        sizes = np.minimum(least * (1.3 * most / least) ** self.rng.random(len(rows)), most).astype(np.int64)
-        pivots = (self.rng.random(len(rows)) * sizes).astype(np.int64)
-        fitted = regress(elite.places, self._joined, self._near, rows, sizes, pivots, outwards)
-        return Brood(rows, fitted[:, :size], elite.frame.origin + elite.frame.span * fitted[:, size:])
+        sizes = np.minimum(least * (1.3 * most / least) ** rng.random(len(rows)), most).astype(np.int64)
+        pivots = (rng.random(len(rows)) * sizes).astype(np.int64)
+        joined = np.concatenate([self.x, elite.points.objectives], axis=1)
+        fitted = regress(elite.places, joined, self._near, rows, sizes, pivots, outwards)
+        return rows, fitted[:, :size], fitted[:, size:]
+
+    def _edges(self, count: int) -> Indices:
+        """The best in some objective, and members whose neighbours all lie to one side."""
+        ends = self.elite.columns[:, : self.elite.leading].argmin(axis=1)
+        cumulative = lopsidedness(self.elite.places, self._near).cumsum()
+        rows = cumulative[:-1].searchsorted(cumulative[-1] * self.rng.random(count))
+        at_ends = int(_END_SHARE * count + self.rng.random())
+        rows[:at_ends] = ends[(len(ends) * self.rng.random(at_ends)).astype(np.int64)]
+        return rows
 
     def differ(self, count: int) -> Brood:
         """Differential evolution, in all variables or in a few."""
@@ -92,7 +100,7 @@ class Moves:
 
     def jump(self, count: int, space: SearchSpace) -> Brood:
         """One variable drawn afresh, which is how a search leaves a local front."""
-        rows, rng = self.parents(count), self.rng
+        rows, rng = self._edges(count), self.rng
         x = self.x[rows]
         columns = rng.integers(space.size, size=count)
         x[np.arange(count), columns] = (

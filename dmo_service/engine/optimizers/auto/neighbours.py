@@ -8,12 +8,11 @@ from dmo_service.engine.compiled import INDEX_MATRIX, INDICES, INT, MATRIX, VECT
 _RIDGE = 0.02
 
 
-@kernel(MATRIX, INT)
-def nearest(places: Matrix, count: int) -> tuple[Indices, Matrix]:
-    """For each point itself and then its nearest others, and their distances."""
+@kernel(MATRIX, INDICES, INT)
+def nearest(places: Matrix, order: Indices, count: int) -> tuple[Indices, Matrix]:
+    """For each point itself and then its nearest others, and their distances. `order` sorts places[0]."""
     total = places.shape[1]
     near, apart = np.zeros((total, count), np.int64), np.full((total, count), np.inf)
-    order = np.argsort(places[0])
     for rank, row in enumerate(order):
         near[row, 0], apart[row, 0] = row, 0.0
         # Walks outwards in the first coordinate, until that alone rules out the rest.
@@ -34,6 +33,19 @@ def nearest(places: Matrix, count: int) -> tuple[Indices, Matrix]:
             if not is_open:
                 break
     return near, np.sqrt(apart)
+
+
+@kernel(MATRIX, INDEX_MATRIX)
+def lopsidedness(places: Matrix, near: Indices) -> Vector:
+    """The squared distance from each point to the middle of its nearest few."""
+    squares, count = np.zeros(len(near)), min(3 * len(places), near.shape[1])
+    for row in range(len(near)):
+        for line in places:
+            total = 0.0
+            for k in range(count):
+                total += line[near[row, k]] - line[row]
+            squares[row] += (total / count) ** 2
+    return squares
 
 
 @kernel(MATRIX, MATRIX, INDEX_MATRIX, INDICES, VECTOR, INT)

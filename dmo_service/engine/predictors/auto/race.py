@@ -11,11 +11,12 @@ from dmo_service.engine.points import Points
 from dmo_service.engine.state import Stateful
 
 # A point's tag is its forecast's place here. Until results tell, later ones are trusted more.
-FORECASTS = ("keep", "shift", "drift", "trend", "flow", "flow trend", "model")
+FORECASTS = ("keep", "shift", "drift", "trend", "model")
 NO_FORECAST = -1
 
 _PROBE_SHARE = 0.04
 _RATE = 0.5
+_BROAD_ENOUGH = 0.9
 # To take over within an environment, a forecast needs this mean rank, and this lead in extents of the front.
 _UPSET_RANK, _UPSET_LEAD = 0.75, 0.05
 
@@ -43,9 +44,11 @@ class Race(Stateful):
         assigned[rng.permutation(min(3 * len(probes), slots))[: len(probes)]] = probes
         return assigned
 
-    def judge(self, results: Points, front: Points) -> None:
-        """Updates the skills, once the environment's front is known."""
+    def judge(self, results: Points, front: Points, breadths: dict[str, float]) -> None:
+        """Updates the skills. Good points are not enough: a forecast must be as broad as what was found."""
         counts, ranks = _mean_ranks(results.tag, _merit(results, front))
+        for name, breadth in breadths.items():
+            ranks[FORECASTS.index(name)] -= max(_BROAD_ENOUGH - breadth, 0)
         self._skill += _RATE * counts / (counts + 2) * (ranks - self._skill)
 
     def judge_by_distance(self, misses: dict[str, float]) -> None:

@@ -1,0 +1,160 @@
+"""How well the default tracks, on short seeded runs. benchmarks/tracking has the full checks.
+
+Each limit lies between what `auto` scores and what it scores with one of its mechanisms broken.
+"""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dmo_client import Choice, Integer, Minimize, Problem, Real
+from dmo_service.bench import Run, run
+from dmo_service.engine.directions import match_to_directions, reference_directions
+from dmo_service.engine.thinning import thin
+from tests.engine.support import Bowls, Drifting, assert_same, assert_valid, follow, restored, start
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+@pytest.mark.parametrize(
+    ("problem", "protocol", "limit"),
+    [
+        ("DF1", {}, 0.0043),
+        ("DF3:rotated,rescaled", {"score_from": 4}, 0.012),
+        ("DF5:walk", {}, 0.0048),
+        ("DF5:noise=0.01", {}, 0.011),
+        ("DF6", {}, 0.5),
+        ("DF11", {}, 0.056),
+        ("DCF3", {}, 0.007),
+        ("dispatch6", {"evaluations": 100, "changes": 40, "score_from": 25}, 0.0065),
+        ("dispatch6", {"evaluations": 30, "changes": 40, "score_from": 25}, 0.025),
+        ("dispatch6:equality", {"evaluations": 600}, 0.015),
+        ("DF5", {"evaluations": 50, "changes": 20}, 0.5),
+    ],
+)
+def test_tracks(problem, protocol, limit):
+    assert run(Run(problem=problem, seed=1, **{"changes": 8, **protocol})).mean() < limit
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(
+    sizes=st.tuples(st.integers(1, 4), st.integers(1, 4), st.integers(0, 2), st.booleans()),
+    population=st.integers(2, 30),
+    batch_size=st.integers(1, 40),
+    batches=st.integers(1, 8),
+)
+def test_any_shape_stays_in_bounds_and_restores(sizes, population, batch_size, batches):
+    case, options = Bowls(*sizes), {"population": population, "batch_size": batch_size}
+    tracker = start(case, **options)
+    assert_valid(np.concatenate(follow(tracker, case, range(4), batches)), case.problem)
+    twin = restored(tracker, case, **options)
+    assert_same(follow(tracker, case, [4], batches), follow(twin, case, [4], batches))
+
+
+def test_restores_in_the_middle_of_a_sweep():
+    case, options = Drifting(), {"population": 50}
+    tracker = start(case, **options)
+    follow(tracker, case, [0], batches=10)
+    batch = tracker.change()
+    for _ in range(5):
+        twin, results = restored(tracker, case, **options), case.evaluate(batch.x, 4)
+        expected, batch = twin.tell(batch.id, *results), tracker.tell(batch.id, *results)
+        assert_same([expected.x], [batch.x])
+
+
+@pytest.mark.parametrize(("objectives", "limit"), [(1, 0.005), (5, 0.06), (10, 0.06)])
+def test_finds_the_hull_of_the_centres(objectives, limit):
+    case = Bowls(12, objectives)
+    tracker = start(case, population=50)
+    follow(tracker, case, range(6), batches=12)
+    centres = case.centres(5)
+    offsets, edges = (tracker.front().x - centres[0]).T, (centres - centres[0]).T
+    assert np.median(np.linalg.norm(offsets - edges @ np.linalg.lstsq(edges, offsets)[0], axis=0)) < limit
+
+
+class Switching:
+    """The best mode and the best number of pumps both change."""
+
+    problem = Problem(
+        [Real("share", 0, 1), Real("heat", 0, 1), Integer("pumps", 0, 20), Choice("mode", list("abcde"))],
+        [Minimize("cost"), Minimize("delay")],
+    )
+
+    def context(self, change):
+        return {}
+
+    def best(self, change):
+        return [3 + 2 * change, 3 * change % 5]
+
+    def evaluate(self, x, change):
+        pumps, mode = self.best(change)
+        waste = (x[:, 1] - 0.3) ** 2 + 0.1 * (x[:, 2] - pumps) ** 2 + 0.3 * (x[:, 3] != mode)
+        return np.column_stack([x[:, 0] + waste, 1 - x[:, 0] + waste]), None
+
+
+def test_follows_discrete_optima():
+    case = Switching()
+    tracker = start(case, population=40)
+    for change in range(8):
+        follow(tracker, case, [change], batches=10)
+        assert (tracker.front().x[:, 2:] == case.best(change)).all(axis=1).mean() > 0.8
+
+
+def test_uses_a_context_that_tells_and_drops_one_that_does_not():
+    changes = np.random.default_rng(0).uniform(-5, 5, 30)
+    telling = Bowls(4, 2, has_context=True)
+    tracker = start(telling, population=40)
+    follow(tracker, telling, changes)
+    assert tracker.predictor.leading_forecast == "model"
+
+    tracker = start(telling, population=40)
+    leaders = []
+    for change, noise in enumerate(changes):
+        batch = tracker.change({"load": noise})
+        leaders.append(tracker.predictor.leading_forecast)
+        for _ in range(5):
+            batch = tracker.tell(batch.id, *telling.evaluate(batch.x, change))
+    assert leaders[10:].count("model") < 5
+
+
+def test_allows_for_uneven_time():
+    case = Drifting()
+    tracker = start(case, population=40)
+    for time in [0, 1, 2, 2.5, 4, 5]:
+        follow(tracker, case, [time], batches=12, time=time)
+    missed = np.median(case.distance(tracker.change(time=7.5).x, 7.5))
+    assert missed < 0.5 * (case.optimum(7.5) - case.optimum(6))
+
+
+def test_health_says_when_the_front_is_lost_and_found():
+    case = Drifting()
+    tracker = start(case, population=40)
+    for change in range(6):
+        follow(tracker, case, [change], batches=10)
+        assert not tracker.health.is_lost
+    assert 0 < tracker.health.prediction_error < 0.05
+    batch = tracker.change()
+    for _ in range(6):  # everything but one end of the front is spoilt
+        objectives, _ = case.evaluate(batch.x, 6)
+        batch = tracker.tell(batch.id, objectives + 100 * batch.x[:, :1])
+    assert tracker.health.is_lost
+    x = np.column_stack([np.linspace(0, 1, 40), np.full((40, 5), case.optimum(6))])
+    tracker.report(x, *case.evaluate(x, 6), environment=6)
+    assert not tracker.health.is_lost
+
+
+@pytest.mark.parametrize("rows", [300, 1000, 1500])
+def test_a_large_population_is_matched_to_nearby_directions(rows):
+    directions = reference_directions(1000, 3)
+    places = np.random.default_rng(0).dirichlet(np.ones(3), rows)
+    matched = match_to_directions(places, directions)
+    assert len(set(matched)) == min(rows, 1000)
+    assert np.linalg.norm(places[matched] - directions, axis=1).mean() < 0.08
+
+
+def test_thinning_spends_no_points_on_a_gap():
+    along = np.concatenate([np.linspace(0, 0.1, 500), np.linspace(0.7, 1, 500)])
+    kept = np.sort(along[thin(np.column_stack([along, 1 - along]), 42)])
+    assert len(kept) == 42 and (kept[0], kept[-1]) == (0, 1)
+    np.testing.assert_allclose(np.sort(np.diff(kept))[:-1], 0.01, rtol=0.15)
