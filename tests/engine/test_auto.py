@@ -120,11 +120,12 @@ def test_uses_a_context_that_tells_and_drops_one_that_does_not():
 
 def test_allows_for_uneven_time():
     case = Drifting()
+    case.optimum = lambda time: 0.2 + 0.08 * time
     tracker = start(case, population=40)
     for time in [0, 1, 2, 2.5, 4, 5]:
         follow(tracker, case, [time], batches=12, time=time)
     missed = np.median(case.distance(tracker.change(time=7.5).x, 7.5))
-    assert missed < 0.5 * (case.optimum(7.5) - case.optimum(6))
+    assert missed < 0.03  # a forecast for the usual step would miss by 0.12
 
 
 def test_health_says_when_the_front_is_lost_and_found():
