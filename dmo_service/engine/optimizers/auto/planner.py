@@ -1,5 +1,6 @@
 """Making a round's children with several moves, and learning from their results which moves pay."""
 
+from collections.abc import Callable
 from enum import IntEnum
 
 import numpy as np
@@ -123,7 +124,7 @@ class Planner(Stateful):
 
     def _breed(self, moves: Moves, count: int) -> dict[Move, Brood]:
         strides = self._strides
-        makers = {
+        makers: dict[Move, Callable[[int], Brood]] = {
             Move.DESCEND: lambda quota: self._guide.descend(moves, quota),
             Move.FILL: moves.fill,
             Move.SMOOTH: moves.smooth,
