@@ -3,6 +3,8 @@
 import math
 from statistics import fmean, geometric_mean
 
+import numpy as np
+
 from benchmarks.tracking import targets
 from benchmarks.tracking.lab import Lab, print_table, verdict
 from benchmarks.tracking.pymoo_peers import PEERS, peer_migd, run_peer
@@ -76,8 +78,8 @@ def peers(lab: Lab) -> bool:
     for name in DF:
         row = [lab.migd(name, method, STANDARD) for method in ("auto", *targets.PUBLISHED_METHODS)]
         row += [peer_migd(lab, peer, name) for peer in PEERS]
-        rows.append([*row, min(row[1:]) / row[0]])
-    means = [geometric_mean(column) for column in zip(*rows, strict=True)]
+        rows.append([*row, np.nanmin(row[1:]) / row[0]])
+    means = np.exp(np.log(rows).mean(axis=0))
     print_table(
         ("Problem", "`auto`", *targets.PUBLISHED_METHODS, *PEERS, "Best peer / `auto`"),
         [(name, *row) for name, row in zip([*DF, "Geometric mean"], [*rows, means], strict=True)],

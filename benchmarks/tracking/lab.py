@@ -59,8 +59,12 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     """As Markdown."""
     lines = [headings, ["---"] * len(headings), *rows]
     for line in lines:
-        print("|", " | ".join(f"{cell:#.3g}" if isinstance(cell, float) else str(cell) for cell in line), "|")
+        print("|", " | ".join(map(_text, line)), "|")
     print(flush=True)
+
+
+def _text(cell: object) -> str:
+    return f"{cell:#.3g}".replace("nan", "").rstrip(".") if isinstance(cell, float) else str(cell)
 
 
 def verdict(claim: str, figure: float, limit: float) -> bool:

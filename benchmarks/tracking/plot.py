@@ -1,6 +1,5 @@
 """The README's picture."""
 
-
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -16,7 +15,7 @@ def plot(lab: Lab) -> bool:
     figure = Figure(figsize=(11, 3.9), layout="constrained")
     suite, plant = figure.subplots(1, 2, width_ratios=(3, 2))
     few = lab.with_few_seeds()
-    pymoo = [min(peer_migd(few, peer, name) for peer in PEERS) for name in DF]
+    pymoo = [np.nanmin([peer_migd(few, peer, name) for peer in PEERS]) for name in DF]
     published = [min(few.migd(name, method, STANDARD) for method in PUBLISHED_METHODS) for name in DF]
     suite.plot(DF, pymoo, "s", color=_PYMOO, label="best of pymoo's DNSGA2 and KGB")
     suite.plot(DF, published, "^", color=_PUBLISHED, label="best of Kalman, SVR and ISVM")

@@ -1,5 +1,6 @@
 """pymoo's dynamic algorithms on our benchmarks, scored like any other method."""
 
+import math
 import time
 from functools import partial
 from statistics import fmean
@@ -11,6 +12,7 @@ from pymoo.core.problem import Problem
 from pymoo.core.termination import NoTermination
 
 from benchmarks.tracking.lab import Lab
+from benchmarks.tracking.targets import DF
 from dmo_service.problems import Benchmark, igd, load
 from dmo_service.problems.benchmark import Array, bounds_of
 
@@ -38,7 +40,9 @@ class _Changing(Problem):
 
 
 def peer_migd(lab: Lab, name: str, problem: str) -> float:
-    """KGB takes half a minute a run, so it gets one seed."""
+    """KGB takes half a minute a run, so it gets one seed and every second problem. NaN for the others."""
+    if name == "KGB" and problem not in DF[::2]:
+        return math.nan
     seeds = lab.seeds[:1] if name == "KGB" else lab.seeds
     return fmean(fmean(lab.cached(run_peer)(name, problem, seed).igd[1:]) for seed in seeds)
 

@@ -13,6 +13,7 @@ _PASSES, _SWEEPS = 4, 12
 _TINY = 1e-30
 _LEAST_WEIGHT = 0.003
 _PENALTY = 3.0
+_ON_BORDER = 0.1  # in a constraint's unit
 
 
 def descend(
@@ -52,29 +53,33 @@ def make_feasible(fit: Fit, x: Matrix, setup: Setup, first_movers: Mask | None =
     """
     if not len(fit.low):
         return x
-    x, size = x.copy(), fit.objectives
+    return _pull_within(fit, x, *_with_margin(fit, len(x), setup.rng), setup, [first_movers, None])
+
+
+def keep_on_border(fit: Fit, x: Matrix, parents: Matrix, setup: Setup, movers: Mask) -> Matrix:
+    """Moves each row's `movers` so that the constraints that bound its parent bind it too."""
+    if not len(fit.low):
+        return x
     low, high = _with_margin(fit, len(x), setup.rng)
+    before = fit.model.predict(parents)[:, fit.objectives :]
+    is_binding = (np.abs(before - fit.high) < _ON_BORDER) & np.isinf(fit.low)
+    return _pull_within(fit, x, np.where(is_binding, np.minimum(before, high), low), high, setup, [movers])
+
+
+def _pull_within(
+    fit: Fit, x: Matrix, low: Matrix, high: Matrix, setup: Setup, steps: list[Mask | None]
+) -> Matrix:
+    """A Newton step on the constraints for each of `steps`, which may name the variables that move."""
+    x, size = x.copy(), fit.objectives
     box = _box(setup, setup.space.is_discrete, x.shape[1])
-    for movers in (first_movers, None):
+    for movers in steps:
         values, gradients = fit.model.linearise(x)
-        if movers is not None:
-            gradients *= movers[:, None]
-        ones, multipliers = np.ones(len(x)), np.zeros((len(x), len(fit.low)))
         slopes = np.ascontiguousarray(gradients[:, size:])
-        _step(
-            x,
-            values[:, size:].copy(),
-            slopes,
-            0,
-            low,
-            high,
-            box,
-            ones / 2,
-            ones,
-            multipliers,
-            np.zeros_like(x),
-            np.zeros_like(x),
-        )
+        if movers is not None:
+            slopes *= movers[:, None]
+        limits, rate, multipliers = values[:, size:].copy(), np.ones(len(x)), np.zeros(low.shape)
+        moved, pull = np.zeros_like(x), np.zeros_like(x)
+        _step(x, limits, slopes, 0, low, high, box, rate / 2, rate, multipliers, moved, pull)
     return x
 
 

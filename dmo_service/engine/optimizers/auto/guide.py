@@ -9,7 +9,7 @@ from dmo_service.engine.optimizers.auto.moves import Brood, Moves
 from dmo_service.engine.points import Points
 from dmo_service.engine.setup import Setup
 from dmo_service.engine.state import Stateful
-from dmo_service.engine.surrogate.descent import descend, make_feasible
+from dmo_service.engine.surrogate.descent import descend, keep_on_border, make_feasible
 from dmo_service.engine.surrogate.model import Smoothness
 from dmo_service.engine.surrogate.surrogate import Fit, Surrogate
 
@@ -53,6 +53,18 @@ class Guide(Stateful):
         parents, x, aims = moves.on_planes(count - stretched, stretched)
         reach = self._reach * np.exp(0.5 * setup.rng.standard_normal(count))
         return Brood(parents, descend(fit, setup.space.repair(x), aims, span, reach, setup, _STEPS))
+
+    def offset(self, moves: Moves, jumps: Brood) -> Brood:
+        """Under a binding constraint one variable cannot change alone, so a second makes up for it."""
+        if not self._recent.violation.any():
+            return jumps
+        setup, parents = self._setup, moves.x[jumps.parents]
+        self._fit = self._fit or self._fitted(moves)
+        is_free = (jumps.x == parents) & (parents > setup.space.low) & (parents < setup.space.high)
+        movers = (setup.rng.random(parents.shape) * is_free).argmax(axis=1)[:, None] == np.arange(
+            setup.space.size
+        )
+        return Brood(jumps.parents, keep_on_border(self._fit, jumps.x, parents, setup, movers))
 
     def made_feasible(self, moves: Moves, x: Matrix, rows: Mask) -> Matrix:
         """The last step of every plan, in place. It is free unless constraints have lately been broken."""

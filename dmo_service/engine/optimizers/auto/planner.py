@@ -49,6 +49,8 @@ _LEAST_RAW_AND_CLEANED = (0.15, 0.1)
 _LEAST_RAW_AND_MENDED = (0.05, 0.1)
 _SMALLEST_BROOD = 0.1  # of a round
 _SWEPT = 0.8  # of a round, at most
+# More jumps where constraints bind. They pay too seldom for credit to notice, but then open a new branch.
+_BORDER_JUMPS = 0.12
 _EARLY_PLANS = 2
 _PARENTS_KEPT = 400
 
@@ -130,13 +132,19 @@ class Planner(Stateful):
             Move.SMOOTH: moves.smooth,
             Move.EXTEND: moves.extend,
             Move.DIFFER: moves.differ,
-            Move.JUMP: lambda quota: moves.jump(quota, self._setup.space),
+            Move.JUMP: lambda quota: self._guide.offset(moves, moves.jump(quota, self._setup.space)),
             Move.ROAM: lambda quota: self._subspace.roam(moves, quota),
             Move.PROBE: lambda quota: strides.probe(moves, quota),
             Move.PURSUE: lambda quota: strides.pursue(moves, quota),
             Move.SHARE: lambda quota: strides.share(moves, quota),
         }
-        quotas = self._credit.quotas(count, _SMALLEST_BROOD * count)
+        extra = (
+            int(_BORDER_JUMPS * count)
+            if moves.elite.is_feasible and moves.elite.points.violation.any()
+            else 0
+        )
+        quotas = self._credit.quotas(count - extra, _SMALLEST_BROOD * count)
+        quotas[Move.JUMP] += extra
         broods = {move: make(quotas[move]) for move, make in makers.items() if quotas[move]}
         # Steps also stand in for moves that had too little to follow up.
         if missing := count - sum(len(brood.x) for brood in broods.values()):
