@@ -23,13 +23,17 @@ PAIRS = (
     *("rmmeda+pps", "nsga2+isvm", "moead+svr", "auto+auto"),
 )
 STRETCH = 50
-# Between the first and the last stretch a tracker only has to age.
-BATCHES_MEASURED, BATCHES_BETWEEN = 10, 2
+BATCHES_PER_CHANGE = 10
 
 
 def longest_requests(pair: str, problem: str, changes: int) -> Vector:
     """The seconds of the slowest request of each environment."""
     benchmark, longest = load(problem, n=20), np.zeros(changes + 1)
+
+    # In between a tracker only has to age, which is quicker with few variables free and one batch per change.
+    # It gets them back a stretch before the last, so that every window is full of all 20 again.
+    ageing = range(STRETCH + 1, changes - 2 * STRETCH)
+    pinned = {variable.name: (variable.low, variable.low) for variable in benchmark.problem.variables[2:]}
 
     def timed(change: int, call: Callable[..., Batch], *arguments: Any) -> Batch:
         started = time.process_time()
@@ -41,18 +45,18 @@ def longest_requests(pair: str, problem: str, changes: int) -> Vector:
     with dmo_service.local() as client:
         tracker = client.open("timed", benchmark.problem, optimizer=optimizer, predictor=predictor, seed=1)
         for change in range(changes + 1):
-            batch = timed(change, tracker.change)
-            for _ in range(BATCHES_BETWEEN if STRETCH < change <= changes - STRETCH else BATCHES_MEASURED):
+            batch = timed(change, tracker.change, None, pinned if change in ageing else dict.fromkeys(pinned))
+            for _ in range(1 if change in ageing else BATCHES_PER_CHANGE):
                 batch = timed(change, tracker.tell, batch, *benchmark.evaluate(batch.x, change))
     return longest
 
 
 def main(changes: int = 5_000, problem: str = "FDA1", method: list[str] | None = None) -> None:
-    print(f"| method | up to change {STRETCH} | the {STRETCH} up to change {changes:,} | whole run |")
-    print("|---" * 4 + "|")
+    print(f"| method | up to change {STRETCH} | the {STRETCH} up to change {changes:,} |")
+    print("|---" * 3 + "|")
     for pair in method or PAIRS:
         longest = longest_requests(pair, problem, changes)
-        parts = longest[: STRETCH + 1], longest[-STRETCH:], longest
+        parts = longest[: STRETCH + 1], longest[-STRETCH:]
         print(f"| `{pair}` |", *(f"{1000 * part.max():.0f} ms |" for part in parts), flush=True)
 
 
