@@ -55,7 +55,7 @@ def main():
             if info.name != "not started":
                 batch = follow(client.get(info.name), [3])
                 assert 0 < len(tracker.front()) < 16, "how a full front is thinned may change"
-                waiting = {"id": batch.id, "x": batch.x.tolist()}
+                waiting = {"id": batch.id, "checksum": batch.checksum, "x": batch.x.tolist()}
             expected[info.name] = {"seen": seen_by_a_user(tracker), "waiting": waiting}
         with closing(sqlite3.connect(database.describe(url))) as connection:
             connection.execute("VACUUM INTO ?", [f"{folder}/sample"])

@@ -161,6 +161,11 @@ class Tracker(Stateful):
         self._absorb(Candidates.of(x.copy()), results)
         return Outcome.ACCEPTED
 
+    def points_out(self, batch_id: int) -> Matrix | None:
+        """That batch's points as they were handed out, while it waits for results."""
+        batch = self._ledger.find(batch_id)
+        return batch.candidates.x if isinstance(batch, Outstanding) else None
+
     def front(self) -> Front:
         return self._as_front(self._archive.front())
 

@@ -78,6 +78,7 @@ class LoadedTracker:
         if request.change.event_id and (repeated := self._repeated_event(request.change)):
             return repeated
         before = self.environment
+        mutations.check_origin(self.engine, before, request)
         response = self._apply(operation, request)
         entry = LogEntry(
             self.revision, guard.request_id, request.SerializeToString(), response.SerializeToString()

@@ -1,10 +1,13 @@
 """Writing what the engine returns into messages."""
 
+import zlib
+
 import numpy as np
 
 from dmo_client import wire
 from dmo_client.v1 import resources_pb2 as pb
 from dmo_service.engine.archive import Front
+from dmo_service.engine.arrays import Matrix
 from dmo_service.engine.decision import Choice, why_empty
 from dmo_service.engine.environment import Environment
 from dmo_service.engine.tracker import Batch, Finished, Tracker
@@ -22,12 +25,20 @@ def write_environment(
         pair.low, pair.high = environment.bounds[:, column]
     if environment.time is not None:
         message.time = environment.time
+    conditions = np.concatenate([environment.context, environment.bounds.ravel(), [message.time]])
+    message.checksum = checksum(conditions, zlib.crc32(f"{message.number}/{event_id}".encode()))
+
+
+def checksum(numbers: Matrix, start: int) -> int:
+    """Clients hold these across upgrades, so the rule must never change."""
+    return zlib.crc32(np.ascontiguousarray(numbers, "<f8").data, start)
 
 
 def write_batch(message: pb.Batch, batch: Batch, environment: pb.Environment) -> None:
     message.id, message.outcome = batch.id, wire.OUTCOME_TO_WIRE[batch.outcome]
     message.environment.CopyFrom(environment)
     wire.write_matrix(message.x, batch.x)
+    message.checksum = checksum(batch.x, environment.checksum)
 
 
 def current_front(tracker: Tracker, environment: pb.Environment, revision: int) -> pb.Front:

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dmo_client import FailedPrecondition
+from dmo_client import FailedPrecondition, Outcome
 from dmo_service.store import database
 from tests.docs.support import blocks
 from tests.postgres import INITDB
-from tests.service.support import LINE, PLANT, follow
+from tests.service.support import LINE, PLANT, follow, simulate
 from tests.store.support import QUICK, Hosts, seen_by_a_user
 
 
@@ -61,3 +61,22 @@ def test_a_backup_taken_under_load_restores_trackers_that_carry_on_exactly(empty
         np.testing.assert_array_equal(follow(hosts.client.get("plant"), [4, 5]), follow(twin, [4, 5]))
         busy = hosts.client.get("busy")
         assert busy.status().revision == busy.change().environment
+
+
+def test_results_from_before_a_restore_are_not_taken_for_what_now_has_their_numbers(empty_url, commands):
+    back_up, restore = commands
+    with Hosts(empty_url) as hosts:
+        evaluator = hosts.client.open("plant", PLANT, **QUICK)
+        evaluator.change({"demand": 20})
+        back_up()
+        held = evaluator.change({"demand": 30})
+        restore()
+        hosts.replace()
+        fresh = hosts.client.get("plant").change({"demand": 10})
+        assert (fresh.id, fresh.environment) == (held.id, held.environment)
+        with pytest.raises(FailedPrecondition, match="batch_checksum"):
+            evaluator.tell(held, *simulate(held))
+        with pytest.raises(FailedPrecondition, match="environment_checksum"):
+            evaluator.report(held.x, *simulate(held))
+        assert evaluator.status().evaluations == 0
+        assert evaluator.tell(fresh, *simulate(fresh)).outcome is Outcome.ACCEPTED

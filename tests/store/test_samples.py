@@ -65,7 +65,7 @@ def test_every_format_opens_and_tracking_carries_on(version, is_from_facts, empt
         for name, tracker in trackers.items():
             if waiting := expected[name]["waiting"]:
                 assert tracker.change(reading(3), event_id="reading-3").outcome is Outcome.DUPLICATE
-                batch = dataclasses.replace(tracker.ask(), id=waiting["id"], x=np.array(waiting["x"]))[3:]
+                batch = dataclasses.replace(tracker.ask(), **{**waiting, "x": np.array(waiting["x"])})[3:]
                 assert tracker.tell(batch, *simulate(batch)).outcome is Outcome.ACCEPTED
             follow(tracker, [4])
             assert len(tracker.front())

@@ -92,7 +92,7 @@ class ClientCalls(ABC, Generic[Handle]):
             request.list_trackers.page_token = page.next_page_token
 
     def _update(self, name: str, *, retention: int) -> Call[TrackerInfo]:
-        """Sets how many finished environments are kept. Lowering it deletes the older ones at once."""
+        """Sets how many finished environments are kept. Lowering it drops the older ones."""
         request = rpc.TrackRequest(update_tracker=rpc.UpdateTrackerRequest())
         arguments.write_fields(request.update_tracker, retention=retention)
         session = Session((yield from self._describe(name)), self._timeout)

@@ -35,6 +35,7 @@ def batch(message: pb.Batch, problem: Problem, tracker_uid: str) -> Batch:
         x=wire.read_matrix(message.x, "x"),
         outcome=wire.OUTCOME_FROM_WIRE[message.outcome],
         tracker_uid=tracker_uid,
+        checksum=message.checksum,
         **_conditions(message.environment, problem),
     )
 

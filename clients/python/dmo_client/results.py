@@ -50,6 +50,7 @@ class Batch(_PointsInEnvironment):
     rows: NDArray[np.int64] | None = field(default=None, repr=False)
     """Which rows of the whole batch these are; None for all."""
     tracker_uid: str = field(repr=False)
+    checksum: int = field(repr=False)
 
     @property
     def stale(self) -> bool:

@@ -26,6 +26,7 @@ class TrackerCalls:
         self.name, self.uid, self.problem, self.settings = info.name, info.uid, info.problem, info.settings
         self.environment = info.status.environment
         """The environment of the last batch that this handle received, or else the one it was opened in."""
+        self._checksums: dict[int, int] = {}  # of the last batch's environment, by its number
         self._session = Session(tracker, timeout)
         # The batch that `run` starts with, while this handle is the one that announced the environment.
         self._in_hand: Batch | None = None
@@ -76,7 +77,7 @@ class TrackerCalls:
         if not batch.id:
             # It answers a replayed event, whose conditions the caller must not apply to a newer environment.
             return batch
-        request = rpc.TrackRequest(tell=rpc.TellRequest(batch_id=batch.id))
+        request = rpc.TrackRequest(tell=rpc.TellRequest(batch_id=batch.id, batch_checksum=batch.checksum))
         arguments.write_results(request.tell, self.problem, len(batch), objectives, constraints)
         if x is not None:
             wire.write_matrix(
@@ -96,6 +97,8 @@ class TrackerCalls:
         """Gives points evaluated on your own initiative, by default in this handle's `environment`."""
         request = rpc.TrackRequest(report=rpc.ReportRequest(environment=self.environment or 0))
         arguments.write_fields(request.report, environment=environment)
+        if request.report.environment in self._checksums:
+            request.report.environment_checksum = self._checksums[request.report.environment]
         points = arguments.matrix("x", x, None, len(self.problem.variables))
         wire.write_matrix(request.report.x, points)
         arguments.write_results(request.report, self.problem, len(points), objectives, constraints)
@@ -164,6 +167,8 @@ class TrackerCalls:
 
     def _received(self, message: pb.Batch) -> Batch:
         self.environment, self._in_hand = message.environment.number, None
+        # The empty batch that answers a replayed event does not describe its environment in full.
+        self._checksums = {self.environment: message.environment.checksum} if message.id else {}
         return replies.batch(message, self.problem, self.uid)
 
 

@@ -119,7 +119,7 @@ export class Client {
     return trackers;
   }
 
-  /** Sets how many finished environments are kept. Lowering it deletes the older ones at once. */
+  /** Sets how many finished environments are kept. Lowering it drops the older ones. */
   async update(name: string, { retention, ...rest }: { retention: number }): Promise<TrackerInfo> {
     write.refuseUnknown("update", rest);
     const session = new Session(this.#connection, await this.#describe(name));

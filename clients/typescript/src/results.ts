@@ -61,6 +61,7 @@ export class Batch<P extends Problem = Problem> extends PointsInEnvironment<P> {
   /** What became of the request that this batch answers. */
   readonly outcome: Outcome;
   readonly trackerUid: string;
+  readonly checksum: number;
   /** Which rows of the whole batch these are; undefined for all. */
   readonly rows: readonly number[] | undefined;
   readonly #part: (rows: number[]) => Batch<P>;
@@ -72,6 +73,7 @@ export class Batch<P extends Problem = Problem> extends PointsInEnvironment<P> {
     this.environment = Number(message.environment!.number);
     this.outcome = readOutcome(message.outcome);
     this.trackerUid = trackerUid;
+    this.checksum = message.checksum;
     this.rows = rows;
     this.#part = (chosen) => new Batch(message, problem, trackerUid, chosen);
   }

@@ -44,6 +44,8 @@ export class Tracker<P extends Problem = Problem> {
   readonly settings: Settings;
   readonly #session: Session;
   #environment: number | undefined;
+  // Of that environment, if a batch has told it.
+  #checksum: number | undefined;
   // The batch that `run` starts with, while this handle is the one that announced the environment.
   #inHand: Batch<P> | undefined;
 
@@ -98,6 +100,7 @@ export class Tracker<P extends Problem = Problem> {
     if (!batch.id) return batch;
     const response = await this.#session.mutate("tell", {
       batchId: BigInt(batch.id),
+      batchChecksum: batch.checksum,
       ...write.results(results, this.problem, batch.length),
       x: x && write.points(x, this.problem, batch.length),
       rows: batch.rows?.slice(),
@@ -114,6 +117,7 @@ export class Tracker<P extends Problem = Problem> {
     write.refuseUnknown("report", rest);
     const { outcome } = await this.#session.mutate("report", {
       environment: write.int64("environment", environment),
+      environmentChecksum: environment === this.#environment ? this.#checksum : undefined,
       x: write.points(x, this.problem),
       ...write.results(results, this.problem, x.length),
     });
@@ -203,6 +207,8 @@ export class Tracker<P extends Problem = Problem> {
   }
 
   #received(message: pb.Batch): Batch<P> {
+    // The empty batch that answers a replayed event does not describe its environment in full.
+    this.#checksum = message.id ? message.environment!.checksum : undefined;
     const batch = new Batch(message, this.problem, this.uid);
     this.#environment = batch.environment;
     this.#inHand = undefined;

@@ -491,10 +491,13 @@ class Environment(_message.Message):
     BOUNDS_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
     EVENT_ID_FIELD_NUMBER: _builtins.int
+    CHECKSUM_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """Counts from 0."""
     time: _builtins.float
     event_id: _builtins.str
+    checksum: _builtins.int
+    """Of the fields above. Echo it in Report."""
     @_builtins.property
     def context(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]: ...
     @_builtins.property
@@ -509,10 +512,11 @@ class Environment(_message.Message):
         bounds: _abc.Mapping[_builtins.str, Global___Range] | None = ...,
         time: _builtins.float | None = ...,
         event_id: _builtins.str = ...,
+        checksum: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_time", b"_time", "time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_time", b"_time", "bounds", b"bounds", "context", b"context", "event_id", b"event_id", "number", b"number", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_time", b"_time", "bounds", b"bounds", "checksum", b"checksum", "context", b"context", "event_id", b"event_id", "number", b"number", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__time: _TypeAlias = _typing.Literal["time"]  # noqa: Y015
     _WhichOneofArgType__time: _TypeAlias = _typing.Literal["_time", b"_time"]  # noqa: Y015
@@ -530,9 +534,12 @@ class Batch(_message.Message):
     ENVIRONMENT_FIELD_NUMBER: _builtins.int
     X_FIELD_NUMBER: _builtins.int
     OUTCOME_FIELD_NUMBER: _builtins.int
+    CHECKSUM_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     outcome: Global___Outcome.ValueType
     """What became of the request that this batch answers."""
+    checksum: _builtins.int
+    """Of `environment` and `x`. Echo it in Tell."""
     @_builtins.property
     def environment(self) -> Global___Environment: ...
     @_builtins.property
@@ -544,10 +551,11 @@ class Batch(_message.Message):
         environment: Global___Environment | None = ...,
         x: Global___Matrix | None = ...,
         outcome: Global___Outcome.ValueType = ...,
+        checksum: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["environment", b"environment", "x", b"x"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["environment", b"environment", "id", b"id", "outcome", b"outcome", "x", b"x"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checksum", b"checksum", "environment", b"environment", "id", b"id", "outcome", b"outcome", "x", b"x"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

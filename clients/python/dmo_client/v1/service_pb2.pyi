@@ -395,7 +395,7 @@ class UpdateTrackerRequest(_message.Message):
     RETENTION_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     retention: _builtins.int
-    """Lowering it deletes the older history at once."""
+    """Lowering it drops the older history."""
     @_builtins.property
     def guard(self) -> Global___Guard: ...
     def __init__(
@@ -649,8 +649,13 @@ class TellRequest(_message.Message):
     CONSTRAINTS_FIELD_NUMBER: _builtins.int
     X_FIELD_NUMBER: _builtins.int
     ROWS_FIELD_NUMBER: _builtins.int
+    BATCH_CHECKSUM_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     batch_id: _builtins.int
+    batch_checksum: _builtins.int
+    """The batch's `checksum`. A store that was restored from a backup gives ids out again: with this, results
+    for an earlier batch of the same id are FAILED_PRECONDITION, and not taken for those of other points.
+    """
     @_builtins.property
     def guard(self) -> Global___Guard: ...
     @_builtins.property
@@ -677,12 +682,15 @@ class TellRequest(_message.Message):
         constraints: _resources_pb2.Matrix | None = ...,
         x: _resources_pb2.Matrix | None = ...,
         rows: _abc.Iterable[_builtins.int] | None = ...,
+        batch_checksum: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["constraints", b"constraints", "guard", b"guard", "objectives", b"objectives", "x", b"x"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_batch_checksum", b"_batch_checksum", "batch_checksum", b"batch_checksum", "constraints", b"constraints", "guard", b"guard", "objectives", b"objectives", "x", b"x"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["batch_id", b"batch_id", "constraints", b"constraints", "guard", b"guard", "name", b"name", "objectives", b"objectives", "rows", b"rows", "x", b"x"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_batch_checksum", b"_batch_checksum", "batch_checksum", b"batch_checksum", "batch_id", b"batch_id", "constraints", b"constraints", "guard", b"guard", "name", b"name", "objectives", b"objectives", "rows", b"rows", "x", b"x"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__batch_checksum: _TypeAlias = _typing.Literal["batch_checksum"]  # noqa: Y015
+    _WhichOneofArgType__batch_checksum: _TypeAlias = _typing.Literal["_batch_checksum", b"_batch_checksum"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__batch_checksum) -> _WhichOneofReturnType__batch_checksum | None: ...
 
 Global___TellRequest: _TypeAlias = TellRequest  # noqa: Y015
 
@@ -720,9 +728,12 @@ class ReportRequest(_message.Message):
     X_FIELD_NUMBER: _builtins.int
     OBJECTIVES_FIELD_NUMBER: _builtins.int
     CONSTRAINTS_FIELD_NUMBER: _builtins.int
+    ENVIRONMENT_CHECKSUM_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     environment: _builtins.int
     """Required: the environment in which the points were evaluated."""
+    environment_checksum: _builtins.int
+    """That environment's `checksum`, which guards its number as `batch_checksum` guards a batch's id."""
     @_builtins.property
     def guard(self) -> Global___Guard: ...
     @_builtins.property
@@ -740,14 +751,20 @@ class ReportRequest(_message.Message):
         x: _resources_pb2.Matrix | None = ...,
         objectives: _resources_pb2.Matrix | None = ...,
         constraints: _resources_pb2.Matrix | None = ...,
+        environment_checksum: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_environment", b"_environment", "constraints", b"constraints", "environment", b"environment", "guard", b"guard", "objectives", b"objectives", "x", b"x"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_environment", b"_environment", "_environment_checksum", b"_environment_checksum", "constraints", b"constraints", "environment", b"environment", "environment_checksum", b"environment_checksum", "guard", b"guard", "objectives", b"objectives", "x", b"x"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_environment", b"_environment", "constraints", b"constraints", "environment", b"environment", "guard", b"guard", "name", b"name", "objectives", b"objectives", "x", b"x"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_environment", b"_environment", "_environment_checksum", b"_environment_checksum", "constraints", b"constraints", "environment", b"environment", "environment_checksum", b"environment_checksum", "guard", b"guard", "name", b"name", "objectives", b"objectives", "x", b"x"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__environment: _TypeAlias = _typing.Literal["environment"]  # noqa: Y015
     _WhichOneofArgType__environment: _TypeAlias = _typing.Literal["_environment", b"_environment"]  # noqa: Y015
+    _WhichOneofReturnType__environment_checksum: _TypeAlias = _typing.Literal["environment_checksum"]  # noqa: Y015
+    _WhichOneofArgType__environment_checksum: _TypeAlias = _typing.Literal["_environment_checksum", b"_environment_checksum"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__environment) -> _WhichOneofReturnType__environment | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__environment_checksum) -> _WhichOneofReturnType__environment_checksum | None: ...
 
 Global___ReportRequest: _TypeAlias = ReportRequest  # noqa: Y015
 
