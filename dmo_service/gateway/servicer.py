@@ -12,13 +12,11 @@ from dmo_client import wire
 from dmo_client.errors import Code, InvalidArgument
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.gateway import admission
-from dmo_service.gateway.dispatcher import Answer, Dispatcher
+from dmo_service.gateway.dispatcher import Dispatcher
 from dmo_service.gateway.metrics import Metrics
+from dmo_service.gateway.outbox import Outbox
 
 Context = grpc.aio.ServicerContext[Any, Any]
-
-# How many requests of one stream may be in hand. Beyond that, gRPC's flow control holds the sender back.
-_STREAM_WINDOW = 64
 
 
 def serialise(message: Message) -> bytes:
@@ -32,9 +30,7 @@ class Servicer:
     def handlers(self) -> grpc.GenericRpcHandler:
         # Requests are parsed here and not by gRPC, which would answer a garbled one with UNKNOWN.
         # All are read as streams, as gRPC never answers a unary call that brings no message.
-        methods: dict[str, Any] = {
-            "Track": grpc.stream_stream_rpc_method_handler(self._track, None, serialise)
-        }
+        methods: dict[str, Any] = {"Track": grpc.stream_stream_rpc_method_handler(self._track)}
         for field in rpc.TrackRequest.DESCRIPTOR.fields:
             method = field.name.title().replace("_", "")
             if field.name == "watch_fronts":
@@ -77,18 +73,15 @@ class Servicer:
 
     async def _track(self, payloads: AsyncIterator[bytes], context: Context) -> None:
         await self._dispatcher.is_started.wait()
-        answers: asyncio.Queue[Answer | None] = asyncio.Queue()
-        window = asyncio.Semaphore(_STREAM_WINDOW)
-        reader = asyncio.create_task(self._read(payloads, answers, window))
+        outbox = Outbox()
+        reader = asyncio.create_task(self._read(payloads, outbox))
         # An idle stream would keep a stopping server waiting, so it is ended after its last answer.
         stopping = asyncio.create_task(self._dispatcher.is_stopping.wait())
         stopping.add_done_callback(lambda _: reader.cancel())
-        reader.add_done_callback(lambda _: answers.put_nowait(None))
+        reader.add_done_callback(lambda _: outbox.end())
         self._metrics.streams.inc()
         try:
-            while (answer := await answers.get()) is not None:
-                await context.write(await answer)
-                window.release()
+            await outbox.send(context.write)
         finally:
             self._metrics.streams.dec()
             stopping.cancel()
@@ -96,18 +89,16 @@ class Servicer:
             await context.abort(grpc.StatusCode.UNAVAILABLE, "the server is stopping")
         reader.result()
 
-    async def _read(
-        self, payloads: AsyncIterator[bytes], answers: asyncio.Queue[Answer | None], window: asyncio.Semaphore
-    ) -> None:
+    async def _read(self, payloads: AsyncIterator[bytes], outbox: Outbox) -> None:
         async for payload in payloads:
-            await window.acquire()
+            await outbox.wait_for_room()
             request = rpc.TrackRequest()
             try:
                 admission.read(request, payload)
             except InvalidArgument as error:
-                answers.put_nowait(self._dispatcher.refuse(request, error))
+                outbox.add(self._dispatcher.refuse(request, error))
             else:
-                answers.put_nowait(self._dispatcher.submit(request))
+                outbox.add(self._dispatcher.submit(request))
 
 
 async def _abort_on_error(response: rpc.TrackResponse, context: Context) -> None:
