@@ -36,7 +36,7 @@ class Pulse(NamedTuple):
     """What the actor has logged since it was last asked."""
 
 
-@ray.remote(num_cpus=0, concurrency_groups={"pulse": 1})  # type: ignore[call-overload]
+@ray.remote(num_cpus=0, concurrency_groups={"pulse": 1, "snapshots": 1})  # type: ignore[call-overload]
 class OptimizerActor:
     """Holds nothing that is not also in the store, so it may be killed at any moment."""
 
@@ -76,9 +76,15 @@ class OptimizerActor:
         self._host.loaded.memory_bytes, self._idle_seconds = unloading
         return Pulse(len(self._host.loaded), [self._events.popleft() for _ in range(len(self._events))])
 
-    def unload_all(self) -> None:
+    @ray.method(concurrency_group="snapshots")
+    def snapshot_all(self) -> None:
+        """Other gateways' requests are served in between."""
         with self._host_lock:
-            self._host.loaded.unload_all()
+            names = self._host.loaded.names()
+        for name in names:
+            with self._host_lock:
+                self._host.loaded.snapshot(name)
+            time.sleep(0.001)  # or this thread would take the lock again first
 
     def _keep_event(self, _logger: object, _method: str, event: Any) -> NoReturn:
         self._events.append(event)
@@ -98,5 +104,7 @@ class OptimizerActor:
             time.sleep(1)
             with self._host_lock:
                 self._host.loaded.unload_idle(self._idle_seconds)
-        self.unload_all()
+                self._host.loaded.prune()
+        with self._host_lock:
+            self._host.loaded.unload_all()
         os._exit(0)

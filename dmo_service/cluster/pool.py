@@ -83,9 +83,9 @@ class Pool:
         """Has the trackers snapshotted. The actors go on for as long as another gateway uses them."""
         self._is_closing = True
         self._should_refresh.set()
-        unloading = [asyncio.ensure_future(lane.actor.unload_all.remote()) for lane in self._serving()]
+        saving = [asyncio.ensure_future(lane.actor.snapshot_all.remote()) for lane in self._serving()]
         # The follower is not cancelled, as Ray must not shut down under a call in its thread.
-        ending = asyncio.gather(self._follower, *unloading, return_exceptions=True)
+        ending = asyncio.gather(self._follower, *saving, return_exceptions=True)
         await asyncio.wait([ending], timeout=_CLOSING_SECONDS)
         for chore in self._chores:
             chore.cancel()

@@ -2,8 +2,11 @@
 
 import fcntl
 import os
+import re
 import shutil
 import tempfile
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +15,9 @@ from pathlib import Path
 _PARENT = Path("/tmp")
 _PREFIX = "dmo-ray-"
 _MARK = "in-use-while-locked"
+# Each of Ray's workers and drivers leaves several logs, named after its process id.
+_PROCESS_LOG = re.compile(r"(?:worker-|python-core-|event_).*[-_](\d+)(?:\.\d+)?\.(?:log|out|err)(?:\.\d+)?")
+_LOGS_KEPT_SECONDS = 3600.0
 
 
 @contextmanager
@@ -28,7 +34,29 @@ def folder(parent: Path = _PARENT) -> Iterator[str]:
     ):
         # Marked only once it is locked, so that nobody takes it for an abandoned one.
         Path(new, _MARK).touch()
-        yield new
+        is_over = threading.Event()
+        threading.Thread(target=_keep_pruning, args=(Path(new), is_over), daemon=True).start()
+        try:
+            yield new
+        finally:
+            is_over.set()
+
+
+def _keep_pruning(root: Path, is_over: threading.Event) -> None:
+    """Removes the old logs of processes that have ended."""
+    while not is_over.wait(_LOGS_KEPT_SECONDS / 10):
+        with suppress(OSError):  # Ray has moved one meanwhile
+            for file in root.rglob("*"):
+                found = _PROCESS_LOG.fullmatch(file.name)
+                if found and time.time() - file.stat().st_mtime > _LOGS_KEPT_SECONDS:
+                    _remove_if_ended(file, int(found[1]))
+
+
+def _remove_if_ended(log: Path, process_id: int) -> None:
+    try:
+        os.getsid(process_id)
+    except ProcessLookupError:
+        log.unlink()
 
 
 @contextmanager

@@ -43,6 +43,7 @@ def resolve(wanted: pb.Tracker) -> pb.Tracker:
         method.options.update(_options(registry, method.name, method).model_dump(mode="json"))
     check_retention(settings.retention)
     engine_settings(settings).check(problem)
+    _check_window(settings, len(problem.variables))
     return pb.Tracker(
         name=wanted.name,
         uid=uuid.uuid4().hex,
@@ -76,6 +77,16 @@ def check_same(wanted: pb.Tracker, stored: pb.Tracker) -> None:
     if differences:
         name = wire.tracker_name(stored.name)
         raise AlreadyExists(f"tracker {name!r} exists, and its {'; its '.join(differences)}")
+
+
+def _check_window(settings: pb.Settings, variables: int) -> None:
+    name = settings.predictor.name
+    window = PREDICTORS.load(name).populations_kept(_options(PREDICTORS, name, settings.predictor))
+    if window * settings.population * variables > limits.WINDOW_CELLS:
+        raise InvalidArgument(
+            f"predictor {name!r} would keep {window} populations of {settings.population} x {variables}, "
+            f"which exceeds {limits.WINDOW_CELLS} numbers: lower its window or the population"
+        )
 
 
 def _comparisons(wanted: pb.Tracker, stored: pb.Tracker) -> Iterator[tuple[str, object, object]]:

@@ -8,11 +8,11 @@ from typing import Any
 import structlog
 
 from dmo_client import wire
-from dmo_client.errors import DataLoss, DmoError, InvalidArgument, Unavailable
+from dmo_client.errors import DataLoss, DmoError, InvalidArgument
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.host import catalogue, reads
 from dmo_service.host.loaded import LoadedTracker
-from dmo_service.host.residents import MEMORY_BYTES, Residents
+from dmo_service.host.residents import MEMORY_BYTES, Moved, Residents
 from dmo_service.store.store import Store
 
 _CATALOGUE: dict[str, Callable[[Store, Any], Any]] = {
@@ -87,11 +87,8 @@ class Host:
             self._commit()
         try:
             self._responses[place] = self._answer(operation, place)
-        except DataLoss as error:
-            log.error("stored state is damaged", tracker=name, fault=str(error))
-            self._responses[place] = wire.error_response(DataLoss(f"{name}: {error}"))
         except DmoError as error:
-            self._responses[place] = wire.error_response(error)
+            self._responses[place] = _refusal(name, error)
         except Exception as error:
             log.exception("request failed", operation=operation, tracker=name)
             self._responses[place] = wire.error_response(DmoError(f"{operation} failed: {error!r}"))
@@ -118,21 +115,20 @@ class Host:
     def _commit(self) -> None:
         while self._unconfirmed:
             unconfirmed, self._unconfirmed = self._unconfirmed, {}
-            try:
-                moved = self.loaded.commit(unconfirmed)
-            except Unavailable as error:
-                for places in unconfirmed.values():
-                    self._responses.update(dict.fromkeys(places, wire.error_response(error)))
-                return
-            for name in moved:
-                self._try_again(name, unconfirmed[name])
+            for name, failure in self.loaded.commit(unconfirmed).items():
+                if isinstance(failure, Moved) and self._may_try_again(name):
+                    self._tried_again.add(name)
+                    for place in unconfirmed[name]:
+                        self._serve(place)
+                else:
+                    self._responses.update(dict.fromkeys(unconfirmed[name], _refusal(name, failure)))
 
-    def _try_again(self, name: str, places: list[int]) -> None:
-        """Another host has had the tracker since this one loaded it, so nothing of these was stored."""
-        if name in self._tried_again or time.monotonic() - self._started > _SECOND_TRY_SECONDS:
-            moved = wire.error_response(Unavailable(f"{name} has moved to another actor"))
-            self._responses.update(dict.fromkeys(places, moved))
-            return
-        self._tried_again.add(name)
-        for place in places:
-            self._serve(place)
+    def _may_try_again(self, name: str) -> bool:
+        return name not in self._tried_again and time.monotonic() - self._started <= _SECOND_TRY_SECONDS
+
+
+def _refusal(name: str, error: DmoError) -> rpc.TrackResponse:
+    if isinstance(error, DataLoss):
+        log.error("stored state is damaged", tracker=name, fault=str(error))
+        error = DataLoss(f"{name}: {error}")
+    return wire.error_response(error)

@@ -7,7 +7,7 @@ from typing import Any
 import structlog
 
 from dmo_client import limits, wire
-from dmo_client.errors import FailedPrecondition, InvalidArgument, NotFound, Unavailable
+from dmo_client.errors import DataLoss, FailedPrecondition, InvalidArgument, NotFound, Unavailable
 from dmo_client.problem import check_name
 from dmo_client.v1 import resources_pb2 as pb
 from dmo_client.v1 import service_pb2 as rpc
@@ -21,6 +21,8 @@ from dmo_service.store.store import Store
 _REPLAY_SECONDS, _REPLAY_ENTRIES = 0.1, 128
 # Event ids are small, so a short history need not shorten the feed that can be replayed.
 _LEAST_EVENTS_KEPT = 10_000
+# One write deletes at most this many fronts, and about this many bytes of them, so that it cannot time out.
+_FRONTS_PRUNED, _BYTES_PRUNED = 2_000, 32 * 2**20
 # Beside what its snapshot holds, a tracker takes about this much, and this many copies of its population.
 _FIXED_BYTES, _POPULATIONS_NOT_SAVED = 200_000, 16
 
@@ -39,10 +41,11 @@ class LoadedTracker:
         self.environment = pb.Environment()
         self._retries = retries.RetryWindow(acquired.revisions_by_request_id)
         self._front: pb.Front | None = None
+        self.may_have_surplus = False  # of fronts, since the retention was lowered
         self._replay_seconds, self._snapshot_bytes = 0.0, 0
         try:
             self._resume(acquired)
-        except Unavailable:
+        except (DataLoss, Unavailable):
             raise
         except Exception as error:
             # Not DATA_LOSS, which invites deleting it: the checksums held, so another release can read it.
@@ -53,8 +56,22 @@ class LoadedTracker:
     @property
     def size(self) -> int:
         """An estimate of the memory it takes, in bytes."""
-        population_bytes = 8 * self.engine.setup.population * self._columns
-        return _FIXED_BYTES + _POPULATIONS_NOT_SAVED * population_bytes + self._snapshot_bytes
+        return _FIXED_BYTES + _POPULATIONS_NOT_SAVED * self.population_bytes + self._snapshot_bytes
+
+    @property
+    def population_bytes(self) -> int:
+        return 8 * self.engine.setup.population * self._columns
+
+    def oldest_front(self) -> int:
+        """The first environment of the history. The store may not have deleted all before it yet."""
+        current, stored = self.environment.number, self.store.oldest_front(self.uid)
+        return current if stored is None else max(stored, current - self.definition.settings.retention)
+
+    def prune(self) -> None:
+        self.may_have_surplus = self.store.oldest_front(self.uid) not in (None, self.oldest_front())
+        if self.may_have_surplus:
+            self.writes.status = messages.status(self.engine, self.revision).SerializeToString()
+            self._drop_the_past()
 
     def take_writes(self) -> Writes:
         writes, self.writes = self.writes, Writes(self.uid, self.writes.epoch, self.writes.revision)
@@ -175,9 +192,15 @@ class LoadedTracker:
         if request.update_tracker.HasField("retention"):
             settings.retention = request.update_tracker.retention
             writes.definition = self.definition.SerializeToString()
+            self.may_have_surplus = True
         if finished or request.HasField("update_tracker"):
-            writes.oldest_front = max(writes.oldest_front, self.environment.number - settings.retention)
-            writes.oldest_event = self.environment.number - max(settings.retention, _LEAST_EVENTS_KEPT)
+            self._drop_the_past()
+
+    def _drop_the_past(self) -> None:
+        writes, retention = self.writes, self.definition.settings.retention
+        writes.oldest_front = max(writes.oldest_front, self.environment.number - retention)
+        writes.oldest_event = self.environment.number - max(retention, _LEAST_EVENTS_KEPT)
+        writes.most_pruned = len(writes.fronts) + min(_FRONTS_PRUNED, _BYTES_PRUNED // self.population_bytes)
 
     def _replay(self, saved: snapshot.Saved | None, entries: list[LogEntry]) -> None:
         if saved:

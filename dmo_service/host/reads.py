@@ -59,14 +59,12 @@ def watch_fronts(tracker: LoadedTracker, request: rpc.WatchFrontsRequest) -> rpc
 
 
 def _finished_fronts(tracker: LoadedTracker, start: int | None, stop: int, count: int) -> list[pb.Front]:
-    oldest = tracker.store.oldest_front(tracker.uid)
-    oldest = tracker.environment.number if oldest is None else oldest
+    oldest = tracker.oldest_front()
     start = oldest if start is None else start
     if start < 0:
         raise InvalidArgument(f"start_environment is {start}; it must not be negative")
     if start < oldest:
         raise OutOfRange(f"environment {start} is past the retention; the oldest that is kept is {oldest}")
-    front_bytes = 8 * tracker.engine.setup.population * len(tracker.engine.problem.column_names)
-    count = max(1, min(count, paging.PAGE_BYTES // front_bytes))
+    count = max(1, min(count, paging.PAGE_BYTES // tracker.population_bytes))
     stored = tracker.store.fronts(tracker.uid, range(start, min(stop, start + count)))
     return [pb.Front.FromString(front) for front in stored]

@@ -3,13 +3,16 @@
 import time
 from collections import OrderedDict
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 import structlog
 
 from dmo_client import wire
+from dmo_client.errors import DataLoss, DmoError, Unavailable
 from dmo_service.host import catalogue
 from dmo_service.host.loaded import LoadedTracker
+from dmo_service.store.records import Writes
 from dmo_service.store.store import Store
 
 MEMORY_BYTES = 2**30
@@ -18,6 +21,10 @@ MEMORY_BYTES = 2**30
 _UNLOADED_AT_ONCE = 8
 
 log = structlog.get_logger()
+
+
+class Moved(Unavailable):
+    """Another host has had the tracker since this one loaded it, so nothing was stored."""
 
 
 class _Resident(NamedTuple):
@@ -38,6 +45,9 @@ class Residents:
     def __len__(self) -> int:
         return len(self._residents)
 
+    def names(self) -> list[str]:
+        return list(self._residents)
+
     def use(self, name: str) -> LoadedTracker:
         """Loads it if need be, which takes it from its last owner."""
         tracker = self.forget(name) or self._load(wire.tracker_name(name))
@@ -45,17 +55,12 @@ class Residents:
         self._size += tracker.size
         return tracker
 
-    def commit(self, names: Iterable[str]) -> list[str]:
-        """Returns the names of those that have a new owner. Any that is not stored is forgotten."""
-        writes = {name: self._residents[name].tracker.take_writes() for name in names}
-        unstored = list(writes)
-        try:
-            lost = self._store.commit(list(writes.values()))
-            unstored = [name for name in writes if writes[name].uid in lost]
-            return unstored
-        finally:
-            for name in unstored:
-                self.forget(name)
+    def commit(self, names: Iterable[str]) -> dict[str, DmoError]:
+        """Returns why each that is not stored is not, and forgets those."""
+        failures = self._write({name: self._residents[name].tracker.take_writes() for name in names})
+        for name in failures:
+            self.forget(name)
+        return failures
 
     def forget(self, name: str) -> LoadedTracker | None:
         if resident := self._residents.pop(name, None):
@@ -66,6 +71,26 @@ class Residents:
     def forget_all(self) -> None:
         self._residents.clear()
         self._size = 0
+
+    def snapshot(self, name: str) -> None:
+        """It only saves the next owner a replay, so nothing is lost if it fails."""
+        try:
+            is_due = name in self._residents and self._residents[name].tracker.take_snapshot()
+            failure: Exception | None = self.commit([name]).get(name) if is_due else None
+        except Exception as error:
+            self.forget(name)
+            failure = error
+        if failure and not isinstance(failure, Moved):
+            log.warning("tracker unloaded without a snapshot", tracker=name, cause=str(failure))
+
+    def prune(self) -> None:
+        """Deletes one more step of some history that a lowered retention has dropped."""
+        for name, resident in self._residents.items():
+            if resident.tracker.may_have_surplus:
+                with suppress(DmoError):
+                    resident.tracker.prune()
+                    self.commit([name])
+                return
 
     def unload_excess(self) -> None:
         while self._size > self.memory_bytes and len(self) > 1:
@@ -87,11 +112,20 @@ class Residents:
             raise catalogue.not_found(name)
         return LoadedTracker(self._store, acquired)
 
-    def _unload(self, name: str) -> None:
-        """The snapshot only saves the next owner a replay, so nothing is lost if it fails."""
+    def _write(self, writes: dict[str, Writes]) -> dict[str, DmoError]:
         try:
-            if self._residents[name].tracker.take_snapshot():
-                self.commit([name])
-        except Exception as error:
-            log.warning("tracker unloaded without a snapshot", tracker=name, cause=str(error))
+            lost = self._store.commit(list(writes.values()))
+        except DataLoss as error:
+            if len(writes) == 1:
+                return dict.fromkeys(writes, error)
+            # Alone, the sound ones get through.
+            return {name: why for one in writes.items() for name, why in self._write(dict([one])).items()}
+        except Unavailable as error:
+            return dict.fromkeys(writes, error)
+        return {
+            name: Moved(f"{name} has moved to another actor") for name in writes if writes[name].uid in lost
+        }
+
+    def _unload(self, name: str) -> None:
+        self.snapshot(name)
         self.forget(name)

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from dmo_client.errors import InvalidArgument, Unavailable
+from dmo_client.errors import DataLoss, InvalidArgument, Unavailable
 
 IN_MEMORY = "sqlite://"
 
@@ -20,6 +20,7 @@ _SQLITE_PRAGMAS = (
     # One huge transaction must not leave a huge write-ahead log behind.
     f"journal_size_limit = {16 * 2**20}",
 )
+_POSTGRESQL_CORRUPTION = ("XX001", "XX002")  # of data, and of an index
 _ADVISORY_LOCK = int.from_bytes(b"dmo")
 
 
@@ -69,7 +70,10 @@ def connect(url: str, patience: float) -> Engine:
 
 @contextmanager
 def transaction(engine: Engine) -> Iterator[Connection]:
-    """Raises `Unavailable` for any failure of the database. The transaction may still have been committed."""
+    """Raises `DataLoss` if the database finds the rows in hand damaged, and then commits nothing.
+
+    Any other failure of the database is `Unavailable`, and the transaction may still have been committed.
+    """
     try:
         with engine.begin() as connection:
             yield connection
@@ -78,7 +82,10 @@ def transaction(engine: Engine) -> Iterator[Connection]:
         if engine.dialect.name != "sqlite":
             engine.dispose()
         # Later lines, and SQLAlchemy's own message, can quote whole rows.
-        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        original = getattr(error, "orig", error)
+        cause = str(original).partition("\n")[0]
+        if isinstance(original, engine.dialect.loaded_dbapi.IntegrityError) or _is_corruption(original):
+            raise DataLoss(f"the database finds the stored rows damaged: {cause}") from None
         raise Unavailable(f"the store cannot be used: {cause}") from None
 
 
@@ -88,6 +95,12 @@ def take_turn(connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
         connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+
+
+def _is_corruption(error: object) -> bool:
+    if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
+        return True
+    return getattr(error, "sqlstate", None) in _POSTGRESQL_CORRUPTION
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -62,6 +62,8 @@ class Writes:
     oldest_revision: int = 0
     oldest_front: int = 0
     oldest_event: int = 0
+    most_pruned: int = 0
+    """At most this many environments lose their front and event. The rest wait for later writes."""
 
     @property
     def revision(self) -> int:

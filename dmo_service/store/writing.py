@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ClauseElement, Connection, bindparam, delete, insert, select, update
+from sqlalchemy import ClauseElement, Connection, bindparam, delete, func, insert, select, update
 
 from dmo_service.store.checksums import seal
 from dmo_service.store.records import Writes
@@ -24,9 +24,14 @@ _WRITE_DEFINITION = (
 )
 _DROP_SNAPSHOT = delete(snapshots).where(snapshots.c.uid == bindparam("uid"))
 _ADD_SNAPSHOT, _ADD_ENTRY, _ADD_FRONT, _ADD_EVENT = map(insert, (snapshots, log, history, events))
-_PRUNE_LOG, _PRUNE_HISTORY, _PRUNE_EVENTS = (
-    delete(column.table).where(column.table.c.uid == bindparam("uid"), column < bindparam("oldest"))
-    for column in (log.c.revision, history.c.environment, events.c.environment)
+_PRUNE_LOG = delete(log).where(log.c.uid == bindparam("uid"), log.c.revision < bindparam("oldest"))
+_PRUNE_HISTORY, _PRUNE_EVENTS = (
+    delete(table).where(table.c.uid == bindparam("uid"), table.c.environment < bindparam("oldest"))
+    for table in (history, events)
+)
+_FIRST_FRONT, _FIRST_EVENT = (
+    select(func.min(table.c.environment)).where(table.c.uid == bindparam("uid"))
+    for table in (history, events)
 )
 _COMPILED: dict[tuple[ClauseElement, str], str] = {}
 
@@ -62,11 +67,12 @@ def write(connection: Connection, writes: Writes) -> bool:
         run(_ADD_FRONT, environment=number, front=seal(front, uid, f"front {number}"))
     for event_id, number in writes.events.items():
         run(_ADD_EVENT, event_id=event_id, environment=number)
-    for prune, oldest in (
-        (_PRUNE_LOG, writes.oldest_revision),
-        (_PRUNE_HISTORY, writes.oldest_front),
-        (_PRUNE_EVENTS, writes.oldest_event),
+    if writes.oldest_revision > 0:
+        run(_PRUNE_LOG, oldest=writes.oldest_revision)
+    for find_first, prune, oldest in (
+        (_FIRST_FRONT, _PRUNE_HISTORY, writes.oldest_front),
+        (_FIRST_EVENT, _PRUNE_EVENTS, writes.oldest_event),
     ):
-        if oldest > 0:
-            run(prune, oldest=oldest)
+        if oldest > 0 and (first := run(find_first).fetchall()[0][0]) is not None:
+            run(prune, oldest=min(oldest, first + writes.most_pruned))
     return True

@@ -104,6 +104,12 @@ def test_nodes_come_and_go_and_every_part_fails_and_no_client_can_tell(cluster, 
         faults = Faults(cluster, database, crew, random.Random(1))
         _, share = faults.join_node()
         assert share
+        epochs = cluster.epochs()
+        stopping = cluster.gateways[1].process
+        stopping.terminate()
+        stopping.wait()
+        crew.wait_for_all()
+        assert cluster.epochs() == epochs, "a gateway that stops must leave the trackers loaded"
         for fault in (faults.kill_actor, faults.restart_database, faults.kill_gateway, faults.freeze_node):
             fault()
         cluster.wait_until_whole()

@@ -5,8 +5,9 @@ import pytest
 
 from dmo_client import DataLoss
 from dmo_client.errors import Code
+from dmo_service.store.database import sqlite_url
 from tests.service.support import PLANT, follow
-from tests.store.support import QUICK, ask
+from tests.store.support import QUICK, Hosts, ask
 
 ITS = "uid = (SELECT uid FROM trackers WHERE name = 'damaged')"
 DAMAGE = {
@@ -65,3 +66,29 @@ def test_a_damaged_front_spoils_only_that_part_of_the_history(hosts, trackers):
         trackers[0].history()
     follow(trackers[0], [4])
     assert [front.environment for front in trackers[0].history(start=2)] == [2, 3]
+
+
+def test_a_row_that_the_database_refuses_fails_only_its_own_tracker_in_a_shared_commit(hosts, trackers):
+    hosts.host.handle([ask("damaged"), ask("sound")])
+    hosts.sql(f"INSERT INTO log SELECT uid, 18, '', request, response FROM log WHERE {ITS} AND revision = 17")
+    refused, served = hosts.host.handle([ask("damaged"), ask("sound")])
+    assert (refused.error.code, refused.error.retryable) == (Code.DATA_LOSS, False)
+    assert served.ask.header.revision == trackers[1].status().revision == 18
+
+
+def test_a_zeroed_page_of_the_file_is_damage_and_not_an_outage(tmp_path):
+    with Hosts(sqlite_url(tmp_path)) as hosts:
+        for name, population in (("damaged", 200), ("sound", 12)):
+            follow(hosts.client.open(name, PLANT, **QUICK | {"population": population}), [0])
+        hosts.host.loaded.unload_all()
+        ((snapshot,),) = hosts.sql(f"SELECT snapshot FROM snapshots WHERE {ITS}")
+    file = tmp_path / "dmo.sqlite3"
+    content = bytearray(file.read_bytes())
+    pieces = (snapshot[start : start + 64] for start in range(5000, len(snapshot), 500))
+    page = next(content.find(piece) for piece in pieces if content.count(piece) == 1) // 4096 * 4096
+    content[page : page + 4096] = bytes(4096)
+    file.write_bytes(content)
+    with Hosts(sqlite_url(tmp_path)) as hosts:
+        refused, served = hosts.host.handle([ask("damaged"), ask("sound")])
+    assert (refused.error.code, refused.error.retryable) == (Code.DATA_LOSS, False)
+    assert "malformed" in refused.error.message and served.ask.header.revision == 5

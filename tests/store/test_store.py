@@ -9,8 +9,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import inspect
 
-from dmo_client import FailedPrecondition, ResourceExhausted, limits
+from dmo_client import FailedPrecondition, InvalidArgument, Problem, Real, ResourceExhausted, Svr, limits
 from dmo_client.errors import Code
+from dmo_service.host import loaded
 from dmo_service.store import database, schema, store, versions
 from dmo_service.store.store import Store
 from tests.service.support import LINE, PLANT, follow
@@ -107,3 +108,24 @@ def test_trackers_past_the_memory_limit_take_turns_and_give_the_same_batches(hos
         for tracker in trackers:
             np.testing.assert_array_equal(follow(tracker, [change]), expected)
             assert len(hosts.host.loaded) == 1
+
+
+def test_a_lowered_retention_holds_at_once_and_frees_the_store_in_steps(hosts, monkeypatch):
+    monkeypatch.setattr(loaded, "_FRONTS_PRUNED", 4)
+    tracker = hosts.client.open("line", LINE, **QUICK)
+    for _ in range(21):
+        tracker.change()
+    hosts.client.update("line", retention=3)
+    assert [front.environment for front in tracker.history()] == [17, 18, 19]
+    counts = []
+    for _ in range(6):
+        counts.append(rows(hosts)["history"])
+        hosts.host.loaded.prune()
+    assert counts == [16, 12, 8, 4, 3, 3]
+
+
+def test_a_window_too_large_to_be_stored_is_refused_at_open(local):
+    wide = Problem([Real(f"x{column}", 0, 1) for column in range(200)], LINE.objectives)
+    local.open("fits", wide, predictor=Svr(window=25), population=4000)
+    with pytest.raises(InvalidArgument, match=f"keep 26 populations.*{limits.WINDOW_CELLS}"):
+        local.open("too large", wide, predictor=Svr(window=26), population=4000)

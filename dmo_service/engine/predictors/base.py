@@ -40,6 +40,11 @@ class Predictor(Stateful, ABC, Generic[Options]):
         self.setup = setup
         self.options = options
 
+    @classmethod
+    def populations_kept(cls, options: Options) -> int:
+        """For a window of whole populations, so that a tracker too large to be stored is refused at once."""
+        return 0
+
     def learn(self, lesson: Lesson) -> None:
         """Takes in a finished environment. `setup.space` still has that environment's bounds."""
 

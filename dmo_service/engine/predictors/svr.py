@@ -32,6 +32,10 @@ class SvrPredictor(Predictor[Svr]):
         self._clocks = np.empty(0)
         self._errors = np.zeros((len(self._grid), setup.space.size))
 
+    @classmethod
+    def populations_kept(cls, options: Svr) -> int:
+        return options.window
+
     def learn(self, lesson: Lesson) -> None:
         window, clock = self.options.window, lesson.environment.clock
         # The trials start early, so that the first forecast already has their verdict.
