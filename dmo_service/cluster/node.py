@@ -45,7 +45,6 @@ def running(ip: str, head: str | None, port: int, cpus: int | None) -> Iterator[
             resources={"TPU": 0},
             object_store_memory=_OBJECT_STORE_BYTES,
             include_dashboard=False,
-            no_monitor=True,
             **role,
         )
         try:

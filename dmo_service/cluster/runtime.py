@@ -45,6 +45,8 @@ SYSTEM_CONFIG = {
     "task_events_report_interval_ms": 0,
     "enable_timeline": False,
     "enable_metrics_collection": False,
+    # Each process would log its statistics every minute.
+    "event_stats_print_interval_ms": 0,
 }
 _OBJECT_STORE_BYTES = 256 * 2**20
 
@@ -96,6 +98,8 @@ def confine(folder: str) -> None:
     if not hasattr(Node, "start_api_server"):
         raise CannotStart("this version of Ray cannot be kept from contacting outside hosts")
     Node.start_api_server = lambda self, **_: None  # type: ignore[method-assign]
+    # The autoscaler has nothing to scale, and logs as much every few seconds. `ray.init` has no flag for it.
+    Node.start_monitor = lambda self: None  # type: ignore[method-assign]
 
 
 def _start(cpus: int | None) -> None:
