@@ -74,10 +74,15 @@ def transaction(engine: Engine) -> Iterator[Connection]:
 
     Any other failure of the database is `Unavailable`, and the transaction may still have been committed.
     """
+    failures = (DBAPIError, engine.dialect.loaded_dbapi.Error)
     try:
         with engine.begin() as connection:
             yield connection
-    except (DBAPIError, engine.dialect.loaded_dbapi.Error) as error:
+    except failures as last:
+        # If the rollback has failed too, the first failure says why.
+        error: BaseException = last
+        while isinstance(error.__context__, failures):
+            error = error.__context__
         # A new connection may reach a server that works, after a failover to a replica, say.
         if engine.dialect.name != "sqlite":
             engine.dispose()

@@ -22,6 +22,7 @@ _WHOLE = [0, 1, -1, 2, 3, 7, 5001, 2**31 - 1, -(2**31)]
 _REAL = [0.0, -0.0, 1.0, -1.0, 0.5, 30.0, 5e-324, 1e-200, 1e15, 1e200, 1.7e308, -1.7e308]
 _VALUES = {
     Field.CPPTYPE_STRING: _TEXTS,
+    Field.CPPTYPE_UINT32: [0, 1, 2**32 - 1],
     Field.CPPTYPE_INT32: _WHOLE,
     Field.CPPTYPE_INT64: [*_WHOLE, 2**63 - 1, -(2**63)],
     Field.CPPTYPE_DOUBLE: [*_REAL, math.nan, math.inf, -math.inf],
@@ -43,7 +44,7 @@ def opening(name, optimizer="auto", predictor="auto", detect_changes=False):
     return rpc.TrackRequest(open_tracker=rpc.OpenTrackerRequest(tracker=tracker))
 
 
-def valid(operation, name, batch, step):
+def valid(operation, name, batch, step, revision):
     """A request that the tracker which handed out `batch` would accept."""
     if operation == "open_tracker":
         return opening(f"{name}-{step}")
@@ -53,7 +54,7 @@ def valid(operation, name, batch, step):
     if hasattr(message, "name"):
         message.name = name
     if hasattr(message, "guard"):
-        message.guard.request_id, message.guard.seen_revision = f"request-{step}", step
+        message.guard.request_id, message.guard.seen_revision = f"request-{step}", revision
     match operation:
         case "change":
             message.context["demand"], message.time, message.event_id = 20 + step % 7, step, f"event-{step}"

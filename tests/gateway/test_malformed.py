@@ -44,9 +44,14 @@ class Trial:
         self.advance("change")
         assert self.batch.x.values
 
+    def valid(self, operation):
+        described = ask(self.twin, rpc.TrackRequest(get_tracker=rpc.GetTrackerRequest(name=self.name)))
+        revision = described.get_tracker.tracker.status.revision
+        return malformed.valid(operation, self.name, self.batch, self.step, revision)
+
     def advance(self, operation):
         self.step += 1
-        response = self.compare(malformed.valid(operation, self.name, self.batch, self.step))
+        response = self.compare(self.valid(operation))
         assert not response.HasField("error") or response.error.code in DELIBERATE, response.error
         self.keep_batch(response)
 
@@ -64,7 +69,7 @@ class Trial:
     def attempt(self, random, is_unary):
         self.step += 1
         operation = random.choice(MIX)
-        request = malformed.valid(operation, self.name, self.batch, self.step)
+        request = self.valid(operation)
         for _ in range(random.randint(1, 2)):
             malformed.spoil_fields(getattr(request, operation), random)
         if operation == "watch_fronts":
