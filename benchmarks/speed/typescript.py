@@ -19,6 +19,8 @@ from tests.servers import Server
 
 PACKAGE = Path(__file__).parents[2] / "clients/typescript"
 ROUNDS = 5
+# A request may wait behind those of a thousand other trackers.
+TIMEOUT = 600
 CASES = (
     (Size(20, 2, 2, 300), 1, False),
     (Size(100, 20, 2, 300), 1, False),
@@ -42,7 +44,7 @@ async def python(address: str, size: Size, count: int, by_name: bool) -> list[fl
                 batch.records()
             batch = await tracker.tell(batch, size.evaluate(batch.x))
 
-    async with aio.connect(address) as client:
+    async with aio.connect(address, timeout=TIMEOUT) as client:
         problem, settings = size.problem, size.settings("nsga2")
         trackers = [await client.open(f"python-{number}", problem, **settings) for number in range(count)]
         cpu_before, started = time.process_time(), time.perf_counter()
@@ -74,7 +76,7 @@ def report(address: str, node: subprocess.Popen[str]) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, Server(folder, "--log-level", "warning") as server:
-        command = ["node", "--import", "tsx", "test/speed.ts", server.address]
+        command = ["node", "--import", "tsx", "test/speed.ts", server.address, str(TIMEOUT)]
         pipe = subprocess.PIPE
         with subprocess.Popen(command, cwd=PACKAGE, stdin=pipe, stdout=pipe, text=True) as node:
             report(server.address, node)

@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 
 import { connect, defineProblem, minimize, real, type Batch } from "dmo-client";
 
-const client = await connect(process.argv[2]);
+const client = await connect(process.argv[2], { timeout: Number(process.argv[3]) });
 const names = (prefix: string, length: number) => Array.from({ length }, (_, index) => `${prefix}${index}`);
 
 for await (const line of createInterface(process.stdin)) {
