@@ -25,7 +25,7 @@ SIZES = {
     Size(2_000, 1_000, 3, 2): 4,
 }
 """With the number of environments that each has behind it when the page opens."""
-TRACKERS, REDRAWS, ROUNDS = 1_000, 3, 3
+TRACKERS, REDRAWS, ROUNDS = 1_000, 3, 1
 # Longer than the gateway's longest rest, so that each round holds a read.
 ROUND_SECONDS = 32
 PATIENCE_MS = 300_000

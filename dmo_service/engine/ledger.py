@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dmo_client import limits
 from dmo_client.errors import InvalidArgument
 from dmo_client.outcome import Outcome
 from dmo_service.engine.arrays import Indices, Mask
@@ -14,6 +15,8 @@ from dmo_service.engine.state import Stateful, record
 # As many batches are kept as fit in this many numbers, within the two limits.
 _CELLS_KEPT = 250_000
 _FEWEST_BATCHES, _MOST_BATCHES = 16, 256
+# But never more than this, or the largest tracker's snapshot would not fit into a database's value.
+_MOST_CELLS = 4 * limits.CELLS
 
 
 @record
@@ -50,7 +53,8 @@ class Ledger(Stateful):
     saved = ("batches", "next_id", "first_id", "expired_id")
 
     def __init__(self, cells_per_batch: int) -> None:
-        self._capacity = min(max(_CELLS_KEPT // cells_per_batch, _FEWEST_BATCHES), _MOST_BATCHES)
+        wanted = max(_CELLS_KEPT // cells_per_batch, _FEWEST_BATCHES)
+        self._capacity = min(wanted, _MOST_BATCHES, _MOST_CELLS // cells_per_batch)
         self.next_id = 1
         self.expired_id = 0
         self.start()

@@ -19,6 +19,8 @@ from dmo_service.store.store import Store
 
 # A snapshot is due when replaying the log since the last one would take this much CPU, or this many entries.
 _REPLAY_SECONDS, _REPLAY_ENTRIES = 0.1, 128
+# A large snapshot waits longer, or writing it would take more time than the work that it saves.
+_SNAPSHOT_BYTES_PER_SECOND = 100e6
 # Event ids are small, so a short history need not shorten the feed that can be replayed.
 _LEAST_EVENTS_KEPT = 10_000
 # One write deletes at most this many fronts, and about this many bytes of them, so that it cannot time out.
@@ -102,7 +104,7 @@ class LoadedTracker:
         )
         status = messages.status(self.engine, self.revision).SerializeToString()
         is_snapshot_due = (
-            self._replay_seconds > _REPLAY_SECONDS
+            self._replay_seconds > _REPLAY_SECONDS + self._snapshot_bytes / _SNAPSHOT_BYTES_PER_SECOND
             or self.revision - self._snapshot_revision >= _REPLAY_ENTRIES
         )
         saved = self._saved() if is_snapshot_due else None

@@ -9,7 +9,7 @@ CONTEXT_VALUES = 1_000
 CHOICE_OPTIONS = 10_000
 ROWS = 5_000
 """Of a population, a batch or one report."""
-CELLS = 1_000_000
+CELLS = 2_020_000
 """Rows x (variables + objectives + constraints) of a population or a batch. A snapshot holds dozens."""
 WINDOW_CELLS = 20_000_000
 """Window x population x variables, for a predictor that keeps whole populations."""
