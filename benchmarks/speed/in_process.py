@@ -12,7 +12,7 @@ from benchmarks.speed import peers
 from benchmarks.speed.workload import Size, engine, milliseconds, print_heading, print_row, through
 
 ROUNDS = 7
-PEER_SIZES = (Size(), Size(20, 2, 2), Size(496, 200, 3, generations=20))
+PEER_SIZES = (Size(), Size(24, 2, 2), Size(496, 200, 3, generations=20))
 SCALING_SIZES = (Size(100, 20, 2, 30), Size(200, 100, 2, 10), Size(200, 100, 3, 10), Size(20, 10, 3, 30))
 
 

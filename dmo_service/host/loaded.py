@@ -17,7 +17,7 @@ from dmo_service.host.rebuilding import Rebuilding
 from dmo_service.store.records import Acquired, LogEntry, Snapshot, Writes
 from dmo_service.store.store import Store
 
-# A snapshot is due when replaying the log since the last one would take this much CPU, or this many entries.
+# A snapshot is due when replaying the log since the last one would take this long, or this many entries.
 _REPLAY_SECONDS, _REPLAY_ENTRIES = 0.1, 128
 # A large snapshot waits longer, or writing it would take more time than the work that it saves.
 _SNAPSHOT_BYTES_PER_SECOND = 100e6
@@ -158,7 +158,7 @@ class LoadedTracker:
             self._snapshot_now()
 
     def _apply(self, operation: str, request: rpc.TrackRequest) -> rpc.TrackResponse:
-        started = time.thread_time()
+        started = time.perf_counter()  # reading a CPU clock invites the kernel to switch to another process
         response = rpc.TrackResponse()
         reply: Any = getattr(response, operation)
         before, batch = self.engine.environment, None
@@ -179,7 +179,7 @@ class LoadedTracker:
         reply.header.CopyFrom(self.header())
         if batch:
             messages.write_batch(reply.batch, batch, self.environment)
-        self._replay_seconds += time.thread_time() - started
+        self._replay_seconds += time.perf_counter() - started
         return response
 
     def _record(self, request: rpc.TrackRequest, before: pb.Environment) -> None:
