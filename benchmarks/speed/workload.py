@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
 from typing import Any
 
@@ -42,8 +43,11 @@ class Size:
 
     def evaluate(self, x: Array) -> Array:
         """Squared distances to the first corners of the cube, up to a constant."""
-        corners = np.arange(self.objectives) % self.variables
-        return np.einsum("ij,ij->i", x, x)[:, None] - 2 * x[:, corners]
+        return np.vecdot(x, x)[:, None] - x @ self._twice_the_corners
+
+    @cached_property
+    def _twice_the_corners(self) -> Array:
+        return 2 * np.eye(self.variables)[:, np.arange(self.objectives) % self.variables]
 
 
 def engine(size: Size, optimizer: str) -> Run:

@@ -4,9 +4,9 @@ A call is a generator: it yields what it needs done and is sent the result. The 
 clients only differ in how they do those things, so all other logic exists once.
 """
 
+import os
 import random
 import time
-import uuid
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -106,7 +106,7 @@ class Session:
         """Applies the request exactly once, or raises."""
         operation = self._operation(request)
         operation.name = self._name
-        operation.guard.tracker_uid, operation.guard.request_id = self.uid, uuid.uuid4().hex
+        operation.guard.tracker_uid, operation.guard.request_id = self.uid, os.urandom(16).hex()
         deadline = time.monotonic() + self._timeout
         # If others have moved the tracker past the retry window, a copy that got lost could not be repeated.
         if time.monotonic() - self._last_answer > _QUIET_SECONDS:

@@ -28,6 +28,7 @@ from dmo_service.engine.variation import mutate_polynomially
 _NEIGHBOURHOOD, _WHOLE_POPULATION = 0, 1
 # Stands in for a zero in a direction, so that ties at the ends of the front are broken.
 _LEAST_WEIGHT = 1e-6
+_ROUNDS_DRAWN = 8  # orders of breeding at a time, which is cheaper than one by one
 
 
 class MoeadOptimizer(Optimizer[Moead]):
@@ -61,7 +62,8 @@ class MoeadOptimizer(Optimizer[Moead]):
     def ask(self, count: int) -> Candidates:
         options, space, rng = self.options, self.setup.space, self.setup.rng
         while len(self._turns) < count:
-            self._turns = np.concatenate([self._turns, rng.random(len(self._x)).argsort()])
+            orders = rng.random((_ROUNDS_DRAWN, len(self._x))).argsort()
+            self._turns = np.concatenate([self._turns, orders.ravel()])
         slots, self._turns = self._turns[:count], self._turns[count:]
         children, pools = _breed(
             self._x,
@@ -79,20 +81,15 @@ class MoeadOptimizer(Optimizer[Moead]):
         return Candidates.of(children, slots, pools)
 
     def tell(self, points: Points) -> None:
-        options, held, violation = self.options, self._objectives, self._violation
-        new, old = _scale(
-            points.objectives, points.violation, held, violation, self._ideal, options.scale_objectives
-        )
-        winners = _select(
-            *(new, points.violation, points.slot, points.tag, points.origin),
-            *(old, violation, self._weights, self._neighbours),
+        options, violation = self.options, self._violation
+        _update(
+            *(points.x, points.objectives, points.constraints, points.violation),
+            *(self._x, self._objectives, self._constraints, violation),
+            *(points.slot, points.tag, points.origin),
+            *(self._weights, self._neighbours, self._ideal, options.scale_objectives, options.replacements),
             violation_threshold(violation[violation < np.inf], options) if self._constraints.size else 0.0,
-            options.replacements,
-            self.setup.rng.random(len(new)),
+            self.setup.rng.random(len(points.x)),
         )
-        _replace(winners, self._x, points.x)
-        _replace(winners, held, points.objectives)
-        _replace(winners, self._constraints, points.constraints)
 
     def population(self) -> Points:
         members = Points.evaluated(
@@ -132,12 +129,15 @@ def _scale(
     for row in range(len(new)):
         for column in range(len(ideal) if new_violation[row] == 0 else 0):
             ideal[column] = min(ideal[column], new[row, column])
-    known = held if held_violation.max() == 0 else held[held_violation == 0]
+    known = held if not held_violation.any() else held[held_violation == 0]
     if len(known) < 2:
         known = np.concatenate((held[held_violation < np.inf], new))
     origin, agree = ideal.copy(), False
     for column in range(len(ideal)):
-        agree |= (known[:, column] == known[0, column]).all()
+        row = 1
+        while row < len(known) and known[row, column] == known[0, column]:
+            row += 1
+        agree |= row == len(known)
         if ideal[column] == np.inf:
             origin[column] = known[:, column].min()
     span = (
@@ -209,3 +209,48 @@ def _replace(winners: Indices, held: Matrix, new: Matrix) -> None:
     for slot, row in enumerate(winners):
         for column in range(held.shape[1] if row >= 0 else 0):
             held[slot, column] = new[row, column]
+
+
+_POINTS = (MATRIX, MATRIX, MATRIX, VECTOR)
+
+
+@kernel(*_POINTS, *_POINTS, INDICES, INDICES, INDICES, MATRIX, INDEX_MATRIX, VECTOR, BOOL, INT, FLOAT, VECTOR)
+def _update(
+    x: Matrix,
+    objectives: Matrix,
+    constraints: Matrix,
+    violation: Vector,
+    held_x: Matrix,
+    held_objectives: Matrix,
+    held_constraints: Matrix,
+    held_violation: Vector,
+    meant_for: Indices,
+    pools: Indices,
+    origin: Indices,
+    weights: Matrix,
+    neighbours: Indices,
+    ideal: Vector,
+    by_extent: bool,
+    replacements: int,
+    threshold: float,
+    draws: Vector,
+) -> None:
+    """Puts new points into the slots that they win. It saves the cost of five calls from Python."""
+    new, held = _scale(objectives, violation, held_objectives, held_violation, ideal, by_extent)
+    winners = _select(
+        new,
+        violation,
+        meant_for,
+        pools,
+        origin,
+        held,
+        held_violation,
+        weights,
+        neighbours,
+        threshold,
+        replacements,
+        draws,
+    )
+    _replace(winners, held_x, x)
+    _replace(winners, held_objectives, objectives)
+    _replace(winners, held_constraints, constraints)
