@@ -31,7 +31,7 @@ REMOVALS = {
     "Descent on the model": _without(Move.DESCEND),
     "Mending": patch.object(Guide, "made_feasible", lambda _, __, x, ___: x),
     "Fill, smooth and extend": _without(Move.FILL, Move.SMOOTH, Move.EXTEND),
-    "Probe, pursue and share": _without(Move.PROBE, Move.PURSUE, Move.SHARE),
+    "Pursue and share": _without(Move.PURSUE, Move.SHARE),
     "Differ and jump": _without(Move.DIFFER, Move.JUMP),
     "Roam": _without(Move.ROAM),
     "Cleaning": patch.object(Subspace, "cleaned", lambda _, x: x),
@@ -42,7 +42,7 @@ REMOVALS = {
 
 def ablation(lab: Lab) -> bool:
     """Prints each MIGD as a multiple of the whole method's. There is no target."""
-    lab = lab.with_few_seeds()
+    lab = replace(lab, seeds=lab.seeds[:1])
     cases = {
         **{name: (name, STANDARD) for name in ("DF2", "DF6", "DF8", "DF9:rotated,rescaled", "DF14", "DCF2")},
         "DF3, noise": ("DF3:noise=0.01", STANDARD),

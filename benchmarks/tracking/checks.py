@@ -21,8 +21,8 @@ def df(lab: Lab) -> bool:
     ratios = {name: migd[name] / DF_TARGETS[name] for name in DF}
     rows = [(name, lab.floor(name, STANDARD), migd[name], DF_TARGETS[name], ratios[name]) for name in DF]
     print_table(("Problem", "Floor", "`auto`", "Target", "Ratio"), rows)
-    is_met = verdict("the geometric mean of MIGD / target", geometric_mean(ratios.values()), 1)
-    return verdict("the worst MIGD / target", max(ratios.values()), targets.WORST_DF_RATIO) and is_met
+    is_met = verdict("the geometric mean of MIGD / target", [geometric_mean(ratios.values())], 1)
+    return verdict("the worst MIGD / target", ratios.values(), targets.WORST_DF_RATIO) and is_met
 
 
 def thesis(lab: Lab) -> bool:
@@ -32,7 +32,7 @@ def thesis(lab: Lab) -> bool:
         migd = lab.migd(name, "auto", targets.THESIS, targets.THESIS_GENERATIONS)
         rows.append((name, best, migd, target, migd / target))
     print_table(("Problem", "Best in the thesis", "`auto`", "Target", "Ratio"), rows)
-    return verdict("the worst MIGD / target", max(row[-1] for row in rows), 1)
+    return verdict("the worst MIGD / target", [row[-1] for row in rows], 1)
 
 
 def dispatch(lab: Lab) -> bool:
@@ -41,7 +41,7 @@ def dispatch(lab: Lab) -> bool:
         migd = lab.migd(f"dispatch6:series={lab.series}", "auto", protocol)
         rows.append((protocol.evaluations, f"{protocol.score_from} to {protocol.changes}", migd, target))
     print_table(("Evaluations per change", "Changes counted", "`auto`", "Target"), rows)
-    return verdict("the worst MIGD / target", max(migd / target for *_, migd, target in rows), 1)
+    return verdict("the worst MIGD / target", [migd / target for *_, migd, target in rows], 1)
 
 
 def equality(lab: Lab) -> bool:
@@ -49,7 +49,7 @@ def equality(lab: Lab) -> bool:
     scores = [score for result in results for score in result.series["igd"][1:]]
     found = [score for score in scores if math.isfinite(score)]
     print_table(("Changes", "With a feasible front", "Their MIGD"), [(len(scores), len(found), fmean(found))])
-    return verdict("the share without one", 1 - len(found) / len(scores), 1 - targets.FEASIBLE_SHARE)
+    return verdict("the share without one", [1 - len(found) / len(scores)], 1 - targets.FEASIBLE_SHARE)
 
 
 def groups(lab: Lab) -> bool:
@@ -57,13 +57,13 @@ def groups(lab: Lab) -> bool:
     for group, problems in targets.groups(lab.series).items():
         rows = [_against_baselines(lab, problem) for problem in problems]
         details += [(group, *row) for row in rows]
-        summary.append((group, geometric_mean(row[-2] for row in rows), max(row[-1] for row in rows)))
+        summary.append((group, geometric_mean(row[-2] for row in rows), np.max([row[-1] for row in rows])))
     ratios = ("Excess error, ratio", "MIGD, ratio")
     print_table(("Group", "Problem", "Floor", "`auto`", *targets.BASELINES, *ratios), details)
     print_table(("Group", "Excess error, mean ratio", "MIGD, worst ratio"), summary)
     _, excesses, worst = zip(*summary, strict=True)
-    is_met = verdict("the worst group's ratio of excess errors", max(excesses), targets.SHARE_OF_EXCESS)
-    return verdict("the worst ratio of MIGDs", max(worst), targets.WORST_BASELINE_RATIO) and is_met
+    is_met = verdict("the worst group's ratio of excess errors", excesses, targets.SHARE_OF_EXCESS)
+    return verdict("the worst ratio of MIGDs", worst, targets.WORST_BASELINE_RATIO) and is_met
 
 
 def _against_baselines(lab: Lab, problem: str) -> tuple[str, *tuple[float, ...]]:
@@ -84,7 +84,7 @@ def peers(lab: Lab) -> bool:
         ("Problem", "`auto`", *targets.PUBLISHED_METHODS, *PEERS, "Best peer / `auto`"),
         [(name, *row) for name, row in zip([*DF, "Geometric mean"], [*rows, means], strict=True)],
     )
-    return verdict("the worst MIGD / that of the best peer", 1 / min(row[-1] for row in rows), 1)
+    return verdict("the worst MIGD / that of the best peer", [1 / row[-1] for row in rows], 1)
 
 
 def slow(lab: Lab) -> bool:
@@ -95,7 +95,7 @@ def slow(lab: Lab) -> bool:
             migds = [lab.migd(problem, method, protocol) for method in methods]
             rows.append((problem.partition(":series")[0], protocol.evaluations, *migds))
     print_table(("Problem", "Evaluations per change", *methods), rows)
-    return verdict("the worst ratio of MIGDs", max(row[2] / min(row[3:]) for row in rows), 1)
+    return verdict("the worst ratio of MIGDs", [row[2] / min(row[3:]) for row in rows], 1)
 
 
 def overhead(lab: Lab) -> bool:
@@ -106,4 +106,4 @@ def overhead(lab: Lab) -> bool:
         ours += 1e6 * result.cpu_seconds / result.evaluations / _CPU_ROUNDS
         theirs += 1e6 * peer.cpu_seconds / peer.evaluations / _CPU_ROUNDS
     print_table(("`auto`, CPU µs per evaluation", "DNSGA2"), [(ours, theirs)])
-    return verdict("the ratio", ours / theirs, targets.SHARE_OF_DNSGA2_CPU)
+    return verdict("the ratio", [ours / theirs], targets.SHARE_OF_DNSGA2_CPU)

@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 from joblib import Memory
 
 from benchmarks.tracking.targets import FEW_SEEDS
@@ -67,6 +68,8 @@ def _text(cell: object) -> str:
     return f"{cell:#.3g}".replace("nan", "").rstrip(".") if isinstance(cell, float) else str(cell)
 
 
-def verdict(claim: str, figure: float, limit: float) -> bool:
+def verdict(claim: str, figures: Iterable[float], limit: float) -> bool:
+    """Judges the largest figure. Empty fronts can give NaN, which fails."""
+    figure = float(np.max(list(figures)))
     print(f"{'MET' if figure <= limit else 'MISSED'}: {claim} is {figure:.3g}; the limit is {limit:.3g}\n")
     return figure <= limit

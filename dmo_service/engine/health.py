@@ -23,7 +23,7 @@ class Health(Stateful):
 
     saved = (
         *("evaluations", "failed", "feasible", "total_evaluations", "prediction_error", "is_lost"),
-        *("_usual", "_shape", "_next_look"),
+        *("_usual", "_shape", "_previous", "_next_look"),
     )
 
     def __init__(self, setup: Setup) -> None:
@@ -34,13 +34,12 @@ class Health(Stateful):
         # Logarithms of the number of points on the front, and of its extent in each objective.
         self._usual: Vector | None = None
         self._shape: Vector | None = None
+        self._previous: Vector | None = None
         self.start()
 
     def start(self) -> None:
         if self._shape is not None:
-            self._usual = (
-                self._shape if self._usual is None else self._usual + _RATE * (self._shape - self._usual)
-            )
+            self._usual = self._updated_usual(self._shape)
         self._shape = None
         # A front is judged once it has had half as many results as the last one got.
         population = self._setup.population
@@ -74,6 +73,16 @@ class Health(Stateful):
         if self._usual is not None and self._usual[0] > math.log(_FEW_POINTS):
             change = self._shape - self._usual
             self.is_lost = bool(max(-change[0], *np.abs(change[1:])) > math.log(_UNUSUAL))
+
+    def _updated_usual(self, shape: Vector) -> Vector:
+        """One wild environment must not move it far. A second like it is taken for the new normal."""
+        limit, before, self._previous = math.log(_UNUSUAL), self._previous, shape
+        if self._usual is None or before is None:
+            return shape
+        change = shape - self._usual
+        is_lasting = (np.abs(change) > limit) & (np.abs(shape - before) < limit)
+        is_lasting[0] = False  # but too few points never are
+        return np.where(is_lasting, shape, self._usual + _RATE * change.clip(-limit, limit))
 
     def learn(self, lesson: Lesson, predicted: Candidates) -> None:
         """The error is a slot's median distance from its prediction, over the cube's diagonal."""

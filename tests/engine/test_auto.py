@@ -3,6 +3,7 @@
 Each limit lies between what `auto` scores and what it scores with one of its mechanisms broken.
 """
 
+import moocore
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -116,6 +117,48 @@ def test_uses_a_context_that_tells_and_drops_one_that_does_not():
         for _ in range(5):
             batch = tracker.tell(batch.id, *telling.evaluate(batch.x, change))
     assert leaders[10:].count("model") < 5
+
+
+@pytest.mark.parametrize("rows", [50, 100])
+def test_keeps_a_good_front_when_only_predicted_points_are_evaluated(rows):
+    def sharp(x):
+        waste = 1 + np.abs(x[:, 1:] - 0.5) @ np.logspace(-1, 2, 5)
+        return np.column_stack([x[:, 0], (1 - x[:, 0]) ** 2]) * waste[:, None]
+
+    tracker = start(Drifting(), population=100)
+    batch = tracker.change()
+    for _ in range(60):
+        batch = tracker.tell(batch.id, sharp(batch.x))
+    for _ in range(15):
+        batch = tracker.change()
+        tracker.tell(batch.id, sharp(batch.x[:rows]), rows=np.arange(rows))
+    assert (
+        moocore.igd(tracker.front().objectives, sharp(np.linspace([0] + [0.5] * 5, [1] + [0.5] * 5))) < 0.04
+    )
+
+
+def test_a_penalty_value_does_not_set_the_units():
+    case = Drifting()
+    tracker = start(case, population=50)
+    for change in range(4):
+        batch = tracker.change()
+        for _ in range(20):
+            objectives = case.evaluate(batch.x, change)[0]
+            batch = tracker.tell(batch.id, np.where(batch.x[:, 1:2] < 0.3, 1e30, objectives))
+    assert len(tracker.front().x) > 40 and np.median(case.distance(tracker.front().x, 3)) < 0.02
+
+
+@pytest.mark.parametrize("spoil", [lambda f: 0 * f + 1e20, lambda f: f * [1, 0]], ids=["outage", "stuck"])
+def test_health_recovers_from_one_wild_environment(spoil):
+    case, flags = Drifting(), []
+    tracker = start(case, population=40)
+    for change in range(9):
+        batch = tracker.change()
+        for _ in range(10):
+            objectives = case.evaluate(batch.x, change)[0]
+            batch = tracker.tell(batch.id, spoil(objectives) if change == 3 else objectives)
+        flags.append(tracker.health.is_lost)
+    assert flags[3] and not any(flags[5:])
 
 
 def test_allows_for_uneven_time():

@@ -16,6 +16,8 @@ from dmo_service.engine.state import record
 _LEADERS, _CURVE_NICHES, _SURFACE_NICHES, _FEWEST = 1.5, 0.5, 0.25, 0.25
 # Places are directions as seen from this far behind the ideal point, which spreads out a convex front's ends.
 _SETBACK = 0.3
+# The frame is at most this many times the front, or one penalty value could set the units for days.
+_WIDEST = 50
 
 
 @record
@@ -42,7 +44,7 @@ class Elite:
         is_feasible = points.violation == 0
         feasible = np.flatnonzero(is_feasible)
         front, frame = find_front(points.best_available().objectives, points.objectives)
-        frame = Frame(frame.origin, np.maximum(frame.span, least_span))
+        frame = Frame(frame.origin, least_span.clip(frame.span, _WIDEST * frame.span))
         columns = frame.columns(points.objectives)
         places, radius = places_of(columns), _niche_radius(size, len(columns))
         lag = np.zeros(len(points))

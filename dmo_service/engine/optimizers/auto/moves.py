@@ -16,6 +16,7 @@ _STAND_IN_WORTH = 0.1
 _SMOOTH_SCATTER, _EXTEND_REACH, _EXTEND_SCATTER = 0.3, 1.0, 1.2
 _END_SHARE = 0.4
 _FAR_SHARE = 0.3
+_MINUTE = 0.1
 
 
 class Brood(NamedTuple):
@@ -54,8 +55,7 @@ class Moves:
         spots = (1 - shares) * elite.columns.take(rows, axis=1) + shares * elite.columns.take(others, axis=1)
         worth = np.where(np.maximum(rows, others) < elite.leading, 1.0, _STAND_IN_WORTH)
         best = roomiest(spots, elite.columns, self._near, rows, worth, count)
-        x = self.x[rows[best]]
-        return Brood(rows[best], x + shares[best, None] * (self.x[others[best]] - x))
+        return Brood(rows[best], _between(self.x[rows[best]], self.x[others[best]], shares[best, None]))
 
     def smooth(self, count: int) -> Brood:
         """Points on the local plane through the elite, where the members' errors cancel."""
@@ -107,3 +107,14 @@ class Moves:
             space.low[columns] + rng.random(count) * (space.high - space.low)[columns]
         )
         return Brood(rows, x)
+
+
+def _between(a: Matrix, b: Matrix, shares: Matrix) -> Matrix:
+    """On a straight line; but by orders of magnitude where one value is near 0, and the other far nearer."""
+    x, larger = a + shares * (b - a), np.maximum(a, b)
+    is_minute = (larger < _MINUTE) & (np.minimum(a, b) < _MINUTE * larger)
+    if is_minute.any():
+        instead_of_zero = np.maximum(larger**3, 1e-300)
+        a, b = np.where(a > 0, a, instead_of_zero), np.where(b > 0, b, instead_of_zero)
+        np.copyto(x, a ** (1 - shares) * b**shares, where=is_minute)
+    return x

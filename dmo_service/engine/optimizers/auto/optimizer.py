@@ -71,7 +71,8 @@ class AutoOptimizer(Optimizer[Auto]):
         if self._elite and not len(self._fresh):
             return self._elite
         points = Points.join([self._elite.points, self._fresh]) if self._elite else self._fresh
-        least = 0.3 * np.ptp(points.objectives, axis=0) if self._least_span is None else self._least_span
+        if (least := self._least_span) is None:
+            least = np.ptp(np.quantile(points.objectives, [0.25, 0.75], axis=0), axis=0)
         return Elite.of(points, self._size, least)
 
     def _digest(self) -> Elite:
@@ -81,7 +82,11 @@ class AutoOptimizer(Optimizer[Auto]):
             self._round = self._shortest_round
             if before and _has_settled(before, elite, gain):
                 self._round = max(min(2 * len(fresh), _LONGEST_ROUND * self.setup.population), self._round)
-            span = elite.frame.span if self._least_span is None else self._least_span
+            span = (
+                elite.frame.span
+                if self._least_span is None
+                else np.minimum(self._least_span, elite.frame.span)
+            )
             self._least_span = self._decay * span
             self._elite, self._fresh, self._queue = elite, fresh[:0], self._queue[:0]
         return elite

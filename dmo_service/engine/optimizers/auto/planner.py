@@ -51,6 +51,8 @@ _SMALLEST_BROOD = 0.1  # of a round
 _SWEPT = 0.8  # of a round, at most
 # More jumps where constraints bind. They pay too seldom for credit to notice, but then open a new branch.
 _BORDER_JUMPS = 0.12
+# One child that narrows a wide gap shows that there is more to gain, however little the others did.
+_BEST_GAIN_WEIGHT = 0.15
 _EARLY_PLANS = 2
 _PARENTS_KEPT = 400
 
@@ -80,7 +82,7 @@ class Planner(Stateful):
             part.start()
 
     def learn(self, results: Points, before: Elite | None) -> float:
-        """Takes in results that the elite `before` has not seen. Returns the children's mean gain."""
+        """Takes in results that the elite `before` has not seen. Returns a measure of their gains."""
         is_own = results.origin == FROM_OPTIMIZER
         is_swept = is_own & (results.slot == NO_SLOT)
         self._sweep.count(len(results))
@@ -112,12 +114,12 @@ class Planner(Stateful):
         tags = np.repeat(list(broods), [len(brood.x) for brood in broods.values()]) + len(Move) * (
             is_cleaned + 2 * is_mended
         )
-        order = rng.permutation(count)
-        parents = elite.points[np.concatenate([brood.parents for brood in broods.values()])[order]]
+        parents = elite.points[np.concatenate([brood.parents for brood in broods.values()])]
         self._parents = Points.join([self._parents[-_PARENTS_KEPT:], parents])
         self._issued += count
-        children = Candidates.of(x[order], np.arange(self._issued - count, self._issued), tags[order])
-        return Candidates.join([children, Candidates.of(swept)]) if len(swept) else children
+        children = Candidates.of(x, np.arange(self._issued - count, self._issued), tags)
+        planned = Candidates.join([children, Candidates.of(swept)]) if len(swept) else children
+        return planned[rng.permutation(len(planned))]
 
     @property
     def _credit(self) -> Credit:
@@ -168,4 +170,4 @@ class Planner(Stateful):
         self._mending.reward(finish // 2, gains)
         self._guide.learn(gains[move == Move.DESCEND])
         self._strides.learn(parents, children.x, rises, won, (move == Move.STEP) & (finish % 2 == 0))
-        return float(gains.sum()) / len(gains)
+        return float(max(gains.sum() / len(gains), _BEST_GAIN_WEIGHT * gains.max()))

@@ -8,7 +8,7 @@ from dmo_service.engine.environment import Environment
 from dmo_service.engine.points import FROM_PREDICTOR, Candidates, Points
 from dmo_service.engine.predictors.auto.matching import breadth, gap, offsets
 from dmo_service.engine.predictors.auto.motion import Motion
-from dmo_service.engine.predictors.auto.race import FORECASTS, NO_FORECAST, Race
+from dmo_service.engine.predictors.auto.race import FORECASTS, NO_FORECAST, SHAKEN, Race
 from dmo_service.engine.predictors.auto.rehearsal import Rehearsal
 from dmo_service.engine.predictors.auto.shake import Shake
 from dmo_service.engine.predictors.base import Lesson, Predictor
@@ -16,13 +16,15 @@ from dmo_service.engine.setup import Setup
 
 _ERROR_ROWS = 30
 _SAMPLE_ROWS = 600
+# If fewer of the shaken points match it, the first population is still right, and newcomers must beat it.
+_UNBEATEN = 0.1
 
 
 class AutoPredictor(Predictor[Auto]):
     options_type = Auto
     saved = (
         *("_motion", "_race", "_rehearsal", "_shake", "_forecasts"),
-        *("_entries", "_sample", "_seen", "_is_racing"),
+        *("_entries", "_sample", "_seen", "_is_racing", "_trusted"),
     )
 
     def __init__(self, setup: Setup, options: Auto) -> None:
@@ -33,6 +35,7 @@ class AutoPredictor(Predictor[Auto]):
         # This environment's results: those of the forecasts, the latest of all, and their number.
         self._entries = self._sample = setup.no_points()
         self._seen = 0
+        self._trusted: Matrix | None = None  # the best forecast, if no search has followed it
         self._is_racing = False
 
     @property
@@ -40,18 +43,24 @@ class AutoPredictor(Predictor[Auto]):
         return self._race.leader
 
     def learn(self, lesson: Lesson) -> None:
-        x = lesson.x
-        if len(self._entries) > 1:
-            breadths = {name: breadth(each) / breadth(x) for name, each in self._forecasts.items()}
-            self._race.judge(self._entries, lesson.front, breadths)
+        x, space, race, entries = lesson.x, self.setup.space, self._race, self._unshaken()
+        if len(entries) > 1:
+            race.judge(
+                entries,
+                lesson.front,
+                {name: breadth(each) / breadth(x) for name, each in self._forecasts.items()},
+            )
         else:
-            self._race.judge_by_distance({name: gap(x, each) for name, each in self._forecasts.items()})
+            race.judge_by_distance({name: gap(x, each) for name, each in self._forecasts.items()})
         if self._keeps_sample():
             self._rehearsal.learn(self._sample, lesson)
-        is_by_motion = self._race.leader != "model"
-        if self._forecasts and is_by_motion:
-            x = self._review(lesson)
-        self._motion.learn(x, lesson.environment.clock, in_detail=is_by_motion)
+        self._trusted = None
+        if self._forecasts and self._keeps_sample() and (self._sample.origin == FROM_PREDICTOR).all():
+            x = self._learn_without_search(lesson)
+        elif self._forecasts and race.leader != "model":
+            used = space.repair(self._forecasts[race.leader])
+            self._shake.learn(offsets(x[:_ERROR_ROWS], used, self.setup.objectives) * ~space.is_pinned)
+        self._motion.learn(x, lesson.environment.clock, in_detail=race.leader != "model")
 
     def predict(self, environment: Environment, last: Matrix) -> Candidates:
         self._forecasts = forecasts = self._motion.forecasts(environment.clock)
@@ -59,6 +68,10 @@ class AutoPredictor(Predictor[Auto]):
         self._seen, self._is_racing = 0, bool(forecasts)
         if not forecasts:
             return Candidates.by_slot(last)
+        if self._trusted is not None:
+            if not np.array_equal(self._trusted, forecasts["keep"]):
+                forecasts["polish"] = forecasts["keep"]
+            forecasts["keep"] = self._trusted
         if self.setup.context_size:
             solved = self._rehearsal.forecast(forecasts[self._race.best_of(forecasts)], environment)
             if solved is not None:
@@ -68,7 +81,7 @@ class AutoPredictor(Predictor[Auto]):
         for name, forecast in forecasts.items():
             np.copyto(x, forecast, where=(tags == FORECASTS.index(name))[:, None])
         is_shaken = self._shake.apply(x, tags == FORECASTS.index(leader), leader == "model")
-        return Candidates.of(x, np.arange(len(x)), np.where(is_shaken, NO_FORECAST, tags))
+        return Candidates.of(x, np.arange(len(x)), np.where(is_shaken, SHAKEN, tags))
 
     def observe(self, points: Points) -> Candidates | None:
         size, before = self.setup.population, self._seen
@@ -79,30 +92,36 @@ class AutoPredictor(Predictor[Auto]):
             return None
         is_entry = (points.origin == FROM_PREDICTOR) & (points.tag != NO_FORECAST)
         self._entries = Points.join([self._entries, points[is_entry]])
-        if not self._is_racing or self._seen < size // 2 or len(self._entries) < 2:
+        if not self._is_racing or self._seen < size // 2:
             return None
         self._is_racing = False
-        if not self._race.is_upset(self._entries):
+        if len(entries := self._unshaken()) < 2 or not self._race.is_upset(entries):
             return None
         x = self._forecasts[self._race.leader][: size // 2]
         return Candidates.of(x, np.arange(len(x)), np.full(len(x), NO_FORECAST))
 
-    def _review(self, lesson: Lesson) -> Matrix:
-        """Measures the leading forecast's error, and returns where the Pareto set really was.
+    def _learn_without_search(self, lesson: Lesson) -> Matrix:
+        """Where the Pareto set was, if only predicted points were evaluated.
 
-        If only predicted points were evaluated, nothing has searched for it. A model of them must then tell.
+        The best forecast is kept as it is. A model of the results moves a copy, which joins the next race.
         """
-        space = self.setup.space
-        used = space.repair(self._forecasts[self._race.leader])
-        is_starved = self._keeps_sample() and bool((self._sample.origin == FROM_PREDICTOR).all())
-        found = lesson.x[:_ERROR_ROWS]
-        if is_starved:
-            found = self._rehearsal.polished(used[:_ERROR_ROWS], lesson.environment)
-        errors = offsets(found, used, self.setup.objectives) * ~space.is_pinned
-        self._shake.learn(errors, is_starved)
-        if not is_starved:
-            return lesson.x
-        return np.where(space.is_pinned, lesson.x, space.repair(used + errors.mean(axis=0)))
+        space, race = self.setup.space, self._race
+        if race.leader != "model":
+            success = race.success_of_shaken(self._entries, lesson.front)
+            self._shake.probe(success)
+            if len(self._forecasts) == 1 and success is not None and success < _UNBEATEN:
+                race.trust_leader()
+        name = race.best_of(self._forecasts)
+        self._trusted = best = np.where(space.is_pinned, lesson.x, space.repair(self._forecasts[name]))
+        if name == "model":
+            return best
+        start = space.repair(best)
+        polished = self._rehearsal.polished(start[:_ERROR_ROWS], lesson.environment)
+        step = offsets(polished, start, self.setup.objectives).mean(axis=0)
+        return np.where(space.is_pinned, best, space.repair(best + step))
+
+    def _unshaken(self) -> Points:
+        return self._entries[self._entries.tag != SHAKEN]
 
     def _keeps_sample(self) -> bool:
         return bool(self.setup.context_size) or self._seen <= self.setup.population

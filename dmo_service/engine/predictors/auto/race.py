@@ -11,8 +11,8 @@ from dmo_service.engine.points import Points
 from dmo_service.engine.state import Stateful
 
 # A point's tag is its forecast's place here. Until results tell, later ones are trusted more.
-FORECASTS = ("keep", "shift", "drift", "trend", "model")
-NO_FORECAST = -1
+FORECASTS = ("keep", "polish", "shift", "drift", "trend", "model")
+SHAKEN, NO_FORECAST = -1, -2
 
 _PROBE_SHARE = 0.04
 _RATE = 0.5
@@ -50,6 +50,15 @@ class Race(Stateful):
         for name, breadth in breadths.items():
             ranks[FORECASTS.index(name)] -= max(_BROAD_ENOUGH - breadth, 0)
         self._skill += _RATE * counts / (counts + 2) * (ranks - self._skill)
+
+    def success_of_shaken(self, results: Points, front: Points) -> float | None:
+        """The share of the shaken points that did as well as the leader's median one."""
+        merit = _merit(results, front)
+        shaken, plain = merit[results.tag == SHAKEN], merit[results.tag == FORECASTS.index(self.leader)]
+        return float(np.mean(shaken >= np.median(plain))) if len(shaken) and len(plain) else None
+
+    def trust_leader(self) -> None:
+        self._skill[FORECASTS.index(self.leader)] = self._skill.max() + 0.01
 
     def judge_by_distance(self, misses: dict[str, float]) -> None:
         """For when nobody evaluated the forecasts: the nearest to what was then found ranks highest."""

@@ -1,5 +1,7 @@
 """Scatter for the predicted population. A converged one has no spread left to follow a change with."""
 
+import math
+
 import numpy as np
 
 from dmo_service.engine.arrays import Mask, Matrix
@@ -7,35 +9,42 @@ from dmo_service.engine.state import Stateful
 
 # The share of points that are shaken; and the share when they are all that there is to learn from.
 _SHARE, _PROBING_SHARE = 0.3, 0.6
-# Against the last error; and when probing.
-_SIZE, _PROBING_SIZE = 0.7, 1.0
+_SIZE = 0.7  # of the last error
 # In ranges of a variable. A model needs only enough to go on learning what lies beside the Pareto set.
-_FIRST_SIZE, _LEAST_SIZE, _LEAST_PROBING_SIZE, _MODEL_SIZE = 0.03, 0.002, 0.035, 0.004
+_FIRST_SIZE, _LEAST_SIZE, _MODEL_SIZE = 0.03, 0.002, 0.004
+# Probes grow while this share of them does as well as unshaken points, and shrink if fewer do.
+_SUCCESS, _LEAST_PROBE, _LARGEST_PROBE = 0.25, 1e-4, 0.06
+_PROBE_RATE = 1.0
 
 
 class Shake(Stateful):
     """As large as the last forecast's errors, and partly in their directions."""
 
-    saved = ("_errors", "_is_probing")
+    saved = ("_errors", "_probe")
 
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng = rng
-        self._errors: Matrix | None = None
-        self._is_probing = True
+        self._errors: Matrix | None = None  # None while probing
+        self._probe = _FIRST_SIZE
 
-    def learn(self, errors: Matrix, is_probing: bool) -> None:
-        self._errors, self._is_probing = errors, is_probing
+    def learn(self, errors: Matrix) -> None:
+        self._errors = errors
+
+    def probe(self, success: float | None) -> None:
+        """For when no search has shown the error."""
+        self._errors = None
+        if success is not None:
+            self._probe *= math.exp(_PROBE_RATE * (min(success, 2 * _SUCCESS) / _SUCCESS - 1))
+            self._probe = min(max(self._probe, _LEAST_PROBE), _LARGEST_PROBE)
 
     def apply(self, x: Matrix, is_eligible: Mask, is_from_model: bool) -> Mask:
         """Shakes some eligible rows and all repeated ones, in place, and says which."""
         rng, errors = self._rng, self._errors
-        share = _PROBING_SHARE if self._is_probing and not is_from_model else _SHARE
+        share = _PROBING_SHARE if errors is None and not is_from_model else _SHARE
         is_shaken = (is_eligible & (rng.random(len(x)) < share)) | _is_repeat(x)
         noise = rng.standard_normal((np.count_nonzero(is_shaken), x.shape[1]))
         if is_from_model or errors is None:
-            noise *= _MODEL_SIZE if is_from_model else _FIRST_SIZE
-        elif self._is_probing:
-            noise *= max(_PROBING_SIZE * np.median(np.abs(errors)), _LEAST_PROBING_SIZE)
+            noise *= _MODEL_SIZE if is_from_model else self._probe
         else:
             noise *= max(_SIZE * np.median(np.abs(errors)), _LEAST_SIZE)
             noise += errors[rng.integers(len(errors), size=len(noise))] * rng.normal(
