@@ -15,7 +15,7 @@ _SPOTS_PER_FILL = 4
 _STAND_IN_WORTH = 0.1
 _SMOOTH_SCATTER, _EXTEND_REACH, _EXTEND_SCATTER = 0.3, 1.0, 1.2
 _END_SHARE = 0.4
-_FAR_SHARE = 0.3
+_FAR_SHARE, _CHOSEN_SHARE = 0.3, 0.3
 _MINUTE = 0.1
 
 
@@ -88,15 +88,18 @@ class Moves:
         rows[:at_ends] = ends[(len(ends) * self.rng.random(at_ends)).astype(np.int64)]
         return rows
 
-    def differ(self, count: int) -> Brood:
-        """Differential evolution, in all variables or in a few."""
+    def differ(self, count: int, space: SearchSpace) -> Brood:
+        """Differential evolution in all variables or in a few, or a few values taken from another member."""
         x, rows, rng = self.x, self.parents(count), self.rng
-        others = np.where(
-            rng.random(count) < _FAR_SHARE, rng.integers(len(x), size=count), self.neighbours(rows)
+        anyone = rng.integers(len(x), size=count)
+        step = (
+            x[self.neighbours(rows)]
+            - x[np.where(rng.random(count) < _FAR_SHARE, anyone, self.neighbours(rows))]
         )
-        step = x[self.neighbours(rows)] - x[others]
-        is_whole = rng.random((count, 1)) < 0.5
-        return Brood(rows, x[rows] + np.where(is_whole, 0.5, rng.random(step.shape) < 0.3) * step)
+        kind, is_chosen = rng.integers(3, size=(count, 1)), rng.random(step.shape) < _CHOSEN_SHARE
+        is_copied = (kind == 2) | space.is_choice  # nothing lies between two labels
+        step = np.where(is_copied, is_chosen * (x[anyone] - x[rows]), np.where(kind, is_chosen, 0.5) * step)
+        return Brood(rows, x[rows] + step)
 
     def jump(self, count: int, space: SearchSpace) -> Brood:
         """One variable drawn afresh, which is how a search leaves a local front."""

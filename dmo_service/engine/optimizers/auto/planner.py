@@ -133,7 +133,7 @@ class Planner(Stateful):
             Move.FILL: moves.fill,
             Move.SMOOTH: moves.smooth,
             Move.EXTEND: moves.extend,
-            Move.DIFFER: moves.differ,
+            Move.DIFFER: lambda quota: moves.differ(quota, self._setup.space),
             Move.JUMP: lambda quota: self._guide.offset(moves, moves.jump(quota, self._setup.space)),
             Move.ROAM: lambda quota: self._subspace.roam(moves, quota),
             Move.PROBE: lambda quota: strides.probe(moves, quota),
