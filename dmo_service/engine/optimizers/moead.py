@@ -86,7 +86,9 @@ class MoeadOptimizer(Optimizer[Moead]):
             *(points.x, points.objectives, points.constraints, points.violation),
             *(self._x, self._objectives, self._constraints, violation),
             *(points.slot, points.tag, points.origin),
-            *(self._weights, self._neighbours, self._ideal, options.scale_objectives, options.replacements),
+            *(self._weights, self._neighbours, self._ideal),
+            options.scale_objectives,
+            options.replacements,
             violation_threshold(violation[violation < np.inf], options) if self._constraints.size else 0.0,
             self.setup.rng.random(len(points.x)),
         )
