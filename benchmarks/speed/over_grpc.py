@@ -20,7 +20,7 @@ from dmo_client.v1.service_pb2_grpc import TrackerServiceStub
 from dmo_service.problems.dispatch import Dispatch, dispatch_contexts
 from tests.servers import Server
 
-ROUNDS = 7
+ROUNDS = 5
 SIZES = (Size(generations=150), Size(20, 2, 2, 150), Size(200, 100, 10, 30), Size(2_000, 1_000, 3, 3))
 
 

@@ -17,7 +17,7 @@ from dmo_client import Batch, aio
 from tests.postgres import Postgres
 from tests.servers import Server
 
-SIZE, REQUESTS, ROUNDS = Size(), 2_000, 3
+SIZE, REQUESTS, ROUNDS = Size(), 1_500, 3
 CASES = (("nsga2", 1), ("nsga2", 32), ("nsga2", 1_000), ("auto", 1), ("auto", 32))
 GENERATIONS_PER_CHANGE = 10
 

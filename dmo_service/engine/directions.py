@@ -52,7 +52,10 @@ def match_to_directions(objectives: Matrix, directions: Matrix) -> Indices:
     count, size = directions.shape
     if size == 1:
         return np.resize(np.argsort(objectives[:, 0], kind="stable"), count)
-    above_ideal = (objectives - objectives.min(axis=0)) / objective_span(objectives) + 1e-12
+    with np.errstate(over="ignore"):  # a huge value beside a tiny front
+        above_ideal = ((objectives - objectives.min(axis=0)) / objective_span(objectives) + 1e-12).clip(
+            max=1e150
+        )
     on_simplex = above_ideal / above_ideal.sum(axis=1, keepdims=True)
     if size == 2:
         # On a line, the best assignment is by rank.

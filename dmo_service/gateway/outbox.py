@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import time
 from collections.abc import Awaitable, Callable
 
 from dmo_client import limits, wire
@@ -12,6 +13,7 @@ from dmo_service.gateway.dispatcher import Answer
 _WINDOW = 64
 # A response's size is only known once its request has been served, so the sender cannot be held back for it.
 UNSENT_BYTES = 2 * limits.MESSAGE_BYTES
+_READING_SECONDS = 1.0
 _DROPPED = wire.error_response(
     Unavailable("the answer was dropped, as too many were unread on this stream: send the request again")
 ).SerializeToString()
@@ -22,6 +24,7 @@ class Outbox:
         self._places: asyncio.Queue[asyncio.Future[bytes] | None] = asyncio.Queue()
         self._window = asyncio.Semaphore(_WINDOW)
         self._unsent_bytes = 0
+        self._read_by = 0.0
 
     async def wait_for_room(self) -> None:
         """Before each `add`."""
@@ -43,6 +46,11 @@ class Outbox:
             await write(payload := await place)
             self._unsent_bytes -= len(payload)
             self._window.release()
+            self._read_by = time.monotonic() + _READING_SECONDS
+
+    async def linger(self) -> None:
+        """Before ending the stream with an error, on which gRPC's clients drop what is still unread."""
+        await asyncio.sleep(self._read_by - time.monotonic())
 
     def _fill(self, place: asyncio.Future[bytes], answer: Answer) -> None:
         if place.done() or answer.cancelled():

@@ -86,6 +86,7 @@ class Servicer:
             self._metrics.streams.dec()
             stopping.cancel()
         if reader.cancelled():
+            await outbox.linger()
             await context.abort(grpc.StatusCode.UNAVAILABLE, "the server is stopping")
         reader.result()
 

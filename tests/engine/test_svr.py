@@ -28,8 +28,11 @@ whole_grid = pytest.mark.parametrize(("c", "gamma"), list(itertools.product(OPTI
 @whole_grid
 def test_the_solver_agrees_with_scikit_learn(series, c, gamma):
     ours = forecast(TIMES[:-1], series, TIMES[-1], c, gamma, OPTIONS.nu)
-    tolerance = 1e-4 if c < 100 else 1e-3
-    np.testing.assert_allclose(ours, one_by_one(series, c, gamma, tol=tolerance), atol=20 * tolerance)
+    # libsvm stops early, and its forecast can then be tens of tolerances from the optimum.
+    tolerance = 1e-5 if c < 100 else 1e-3
+    np.testing.assert_allclose(
+        ours, one_by_one(series, c, gamma, tol=tolerance), atol=0.002 if c < 100 else 0.04
+    )
 
 
 @whole_grid
