@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 from benchmarks.tracking.lab import Lab, print_table
 from benchmarks.tracking.targets import DISPATCH_TARGETS, SLOW_SIMULATOR, STANDARD
+from dmo_service.bench.run import Protocol
 from dmo_service.engine.optimizers.auto import planner
 from dmo_service.engine.optimizers.auto.credit import Credit
 from dmo_service.engine.optimizers.auto.guide import Guide
@@ -42,12 +43,13 @@ REMOVALS = {
 
 def ablation(lab: Lab) -> bool:
     """Prints each MIGD as a multiple of the whole method's. There is no target."""
-    lab = replace(lab, seeds=lab.seeds[:1])
+    lab = replace(lab, seeds=lab.seeds[:3])
     cases = {
         **{name: (name, STANDARD) for name in ("DF2", "DF6", "DF8", "DF9:rotated,rescaled", "DF14", "DCF2")},
         "DF3, noise": ("DF3:noise=0.01", STANDARD),
         "Ten units": (f"dispatch10:series={lab.series}", STANDARD),
         "Six units, 100": (f"dispatch6:series={lab.series}", next(iter(DISPATCH_TARGETS))),
+        "Equality, 600": (f"dispatch6:equality,series={lab.series}", Protocol(evaluations=600)),
         "DF5, 50": ("DF5", SLOW_SIMULATOR[-1]),
     }
     whole = [lab.migd(problem, "auto", protocol) for problem, protocol in cases.values()]

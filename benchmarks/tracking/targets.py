@@ -3,7 +3,7 @@
 from dmo_service.bench.presets import PRESETS
 from dmo_service.bench.run import Protocol
 
-# The published figures come from seeds that no design decision has seen.
+# The published figures come from seeds on which no constant is tuned.
 TUNING_SEEDS = (1, 2, 3, 4, 5)
 HELD_OUT_SEEDS = (101, 102, 103, 104, 105)
 FEW_SEEDS = 2
