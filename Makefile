@@ -11,8 +11,10 @@ demo: $(INSTALLED)
 serve: $(INSTALLED)
 	$(BIN)/dmo serve
 
+# The kernels are compiled first, or every process of the tests would do it at once.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -c "from dmo_service.engine.registry import *; OPTIMIZERS.load_all(); PREDICTORS.load_all()"
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

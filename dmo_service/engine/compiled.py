@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-# Argument types. Arrays must be C-contiguous and writable.
+# Argument types. Arrays must be C-contiguous and writable. Kernels take random numbers drawn beforehand:
+# passing a generator costs as much as drawing ten thousand.
 MATRIX = numba.float64[:, ::1]
 VECTOR = numba.float64[::1]
 INDICES = numba.int64[::1]
@@ -19,8 +19,6 @@ READ_MATRIX = MATRIX.copy(readonly=True)
 FLOAT = numba.float64
 INT = numba.int64
 BOOL = numba.boolean
-# Passing one costs as much as drawing ten thousand numbers beforehand, so the hottest kernels take those.
-GENERATOR = numba.typeof(np.random.default_rng(0))
 
 
 def kernel(*argument_types: object) -> Callable[[_Function], _Function]:
