@@ -27,7 +27,7 @@ def follow(tracker, changes):
         bounds = {"heat": (20, 40) if change % 2 else None}
         batch = tracker.change(reading(change), bounds, 60.0 * change, f"reading-{change}")
         objectives, constraints = simulate(batch)
-        objectives[-1] = float("nan")
+        objectives[6:] = float("nan")  # so that the front is never full
         batch = tracker.tell(batch, objectives, constraints)
         tracker.report(batch.x[-2:], *simulate(batch[-2:]))
         tracker.tell(batch[:3], *simulate(batch[:3]))
