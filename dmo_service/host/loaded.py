@@ -103,10 +103,8 @@ class LoadedTracker:
             self.revision, guard.request_id, request.SerializeToString(), response.SerializeToString()
         )
         status = messages.status(self.engine, self.revision).SerializeToString()
-        allowance = _REPLAY_SECONDS + self._snapshot_bytes / _SNAPSHOT_BYTES_PER_SECOND
         is_snapshot_due = (
-            # A plant waits for the answer to a change, so that leaves the snapshot to a later request.
-            self._replay_seconds > (2 if operation == "change" else 1) * allowance
+            self._replay_seconds > _REPLAY_SECONDS + self._snapshot_bytes / _SNAPSHOT_BYTES_PER_SECOND
             or self.revision - self._snapshot_revision >= _REPLAY_ENTRIES
         )
         saved = self._saved() if is_snapshot_due else None
