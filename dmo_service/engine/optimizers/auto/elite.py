@@ -9,6 +9,7 @@ from dmo_service.engine.advantage import advantage_over, lead_over, most_telling
 from dmo_service.engine.arrays import Indices, Matrix, Vector
 from dmo_service.engine.compiled import FLOAT, INDICES, INT, MATRIX, kernel
 from dmo_service.engine.frame import Frame, find_front
+from dmo_service.engine.optimizers.auto.neighbours import narrow_gaps
 from dmo_service.engine.points import Points
 from dmo_service.engine.state import record
 
@@ -119,11 +120,5 @@ def _fill_holes(places: Matrix, taken: Indices, waiting: Indices, radius: float,
         if turn < len(taken) or (gap[row] > radius**2 and count < len(taken) + most):
             rows[count] = row
             count += 1
-            squares[:] = 0.0
-            for j in range(len(places)):
-                line, own = places[j], places[j, row]
-                for i in range(len(line)):
-                    squares[i] += (line[i] - own) ** 2
-            for i in range(len(gap)):
-                gap[i] = min(gap[i], squares[i])
+            narrow_gaps(gap, places, row, squares)
     return rows[:count]

@@ -3,9 +3,21 @@
 import numpy as np
 
 from dmo_service.engine.arrays import Indices, Matrix, Vector
-from dmo_service.engine.compiled import INDEX_MATRIX, INDICES, INT, MATRIX, VECTOR, kernel
+from dmo_service.engine.compiled import INDEX_MATRIX, INDICES, INT, MATRIX, VECTOR, inlined, kernel
 
 _RIDGE = 0.02
+
+
+@inlined
+def narrow_gaps(gaps: Vector, columns: Matrix, chosen: int | np.intp, squares: Vector) -> None:
+    """Lowers each point's gap to its squared distance from the chosen one. `squares` is scratch space."""
+    squares[:] = 0.0
+    for j in range(len(columns)):
+        line, own = columns[j], columns[j, chosen]
+        for i in range(len(line)):
+            squares[i] += (line[i] - own) ** 2
+    for i in range(len(gaps)):
+        gaps[i] = min(gaps[i], squares[i])
 
 
 @kernel(MATRIX, INDICES, INT)
@@ -64,13 +76,7 @@ def roomiest(
     chosen, squares = np.empty(count, np.int64), np.empty(len(rows))
     for place in range(count):
         best = chosen[place] = np.argmax(room)
-        squares[:] = 0.0
-        for j in range(len(spots)):
-            line, own = spots[j], spots[j, best]
-            for i in range(len(line)):
-                squares[i] += (line[i] - own) ** 2
-        for i in range(len(room)):
-            room[i] = min(room[i], squares[i])
+        narrow_gaps(room, spots, best, squares)
         room[best] = -1.0
     return chosen
 
