@@ -7,13 +7,13 @@ import numpy as np
 from dmo_service.engine.arrays import Matrix
 from dmo_service.engine.dominance import is_nondominated
 from dmo_service.engine.points import Points
+from dmo_service.engine.scale import capped
 from dmo_service.engine.state import Stateful
 from dmo_service.engine.thinning import thin
 
 # Capacities, in populations. Thinning well needs several times more points than it keeps.
 _THINNED_TO, _KEPT, _COMPACT_AT = 6, 8, 14
 _MOST_PARTS = 64
-_LARGEST_COMPARABLE = 1e150
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Archive(Stateful):
 
     def objectives(self) -> Matrix:
         """Of all that is held, dominated or not."""
-        return _comparable(np.concatenate([part.objectives for part in self._parts]))
+        return capped(np.concatenate([part.objectives for part in self._parts]))
 
     def front(self) -> Points:
         """At most one population of evenly spread points, in order of the first objective."""
@@ -63,11 +63,7 @@ class Archive(Stateful):
         return best[np.argsort(best.objectives[:, 0], kind="stable")]
 
 
-def _comparable(objectives: Matrix) -> Matrix:
-    return objectives.clip(-_LARGEST_COMPARABLE, _LARGEST_COMPARABLE)
-
-
 def _thinned(points: Points, count: int) -> Points:
     if not len(points):
         return points
-    return points[thin(_comparable(points.objectives), count)]
+    return points[thin(capped(points.objectives), count)]

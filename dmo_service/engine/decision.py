@@ -11,6 +11,7 @@ from dmo_client.errors import FailedPrecondition, InvalidArgument
 from dmo_service.engine.arrays import Mask, Matrix, Vector
 from dmo_service.engine.dominance import pareto_ranks
 from dmo_service.engine.points import NO_SLOT
+from dmo_service.engine.scale import LARGEST_COMPARABLE, capped
 from dmo_service.engine.tracker import Tracker
 
 # Points whose score, which runs from 0 to 1 over the front, is this close to the best are near-equal.
@@ -20,7 +21,6 @@ _NEAR_EQUAL = 0.01
 _MOVE_COST = 0.2
 # A front that bulges less than this towards its ideal point has no knee to speak of.
 _LEAST_BULGE = 0.05
-_LARGEST = 1e150
 
 
 @dataclass(frozen=True)
@@ -81,11 +81,11 @@ def _predicted_choice(tracker: Tracker, preference: "_Preference") -> Vector:
 
 def _scaled(objectives: Matrix, front: Matrix) -> Matrix:
     """From 0 to 1 over the front. Where the front has no extent, 1 is as bad as the median point."""
-    objectives, front = objectives.clip(-_LARGEST, _LARGEST), front.clip(-_LARGEST, _LARGEST)
+    objectives, front = capped(objectives), capped(front)
     excess, span = objectives - front.min(axis=0), np.ptp(front, axis=0)
     span = np.where(span > 0, span, np.median(excess, axis=0))
     with np.errstate(over="ignore"):
-        return (excess / np.where(span > 0, span, _LARGEST**-2)).clip(-_LARGEST, _LARGEST)
+        return capped(excess / np.where(span > 0, span, LARGEST_COMPARABLE**-2))
 
 
 class _Preference:

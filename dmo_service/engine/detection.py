@@ -11,6 +11,7 @@ from scipy.special import chdtrc, stdtr
 from dmo_service.engine.arrays import Indices, Matrix
 from dmo_service.engine.setup import Setup
 from dmo_service.engine.state import Stateful
+from dmo_service.engine.told import LARGEST_VALUE
 
 _MOST_SENTINELS = 5
 _ROWS_PER_SENTINEL = 12
@@ -21,7 +22,6 @@ _SIGNIFICANCE = 5e-5
 # A sentinel on the front is replaced after this many checks of an environment, and at each doubling.
 _FIRST_RENEWAL = 16
 _ROUNDING = 1e-12
-_LARGEST_VALUE = 1e100
 
 
 class Detector(Stateful):
@@ -68,7 +68,7 @@ class Detector(Stateful):
         results[rows] = values
         results[np.repeat(batch_id < self._first_ids, 2)] = np.nan
         self.latest = np.where(np.isnan(results), self.latest, results)
-        self._record(results.clip(-_LARGEST_VALUE, _LARGEST_VALUE).reshape(len(self._origin), 2, -1))
+        self._record(results.clip(-LARGEST_VALUE, LARGEST_VALUE).reshape(len(self._origin), 2, -1))
         return self._least_p_value() < _SIGNIFICANCE
 
     def worn_out(self) -> Indices:

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from dmo_service.engine.arrays import Indices, Matrix
-from dmo_service.engine.scale import objective_span
+from dmo_service.engine.scale import capped, objective_span
 from dmo_service.engine.thinning import farthest_first
 
 _SPARE_POINTS_PER_GAP = 10
@@ -53,9 +53,7 @@ def match_to_directions(objectives: Matrix, directions: Matrix) -> Indices:
     if size == 1:
         return np.resize(np.argsort(objectives[:, 0], kind="stable"), count)
     with np.errstate(over="ignore"):  # a huge value beside a tiny front
-        above_ideal = ((objectives - objectives.min(axis=0)) / objective_span(objectives) + 1e-12).clip(
-            max=1e150
-        )
+        above_ideal = capped((objectives - objectives.min(axis=0)) / objective_span(objectives) + 1e-12)
     on_simplex = above_ideal / above_ideal.sum(axis=1, keepdims=True)
     if size == 2:
         # On a line, the best assignment is by rank.

@@ -53,9 +53,8 @@ def _sweep_front(pairs: Matrix, order: Indices) -> Mask:
 def _sweep_ranks(pairs: Matrix, order: Indices) -> Indices:
     _break_ties(pairs, order)
     ranks = np.empty(len(order), np.int64)
-    least = np.full(
-        len(order), np.nan
-    )  # each rank's second objective; NaN, which is never <=, until it has one
+    # Each rank's second objective; NaN, which is never <=, until it has one.
+    least = np.full(len(order), np.nan)
     rank, last = 0, (np.nan, np.nan)
     for row in order:
         if (pairs[row, 0], pairs[row, 1]) != last:

@@ -5,6 +5,13 @@ import numpy as np
 from dmo_service.engine.arrays import Matrix, Vector
 from dmo_service.engine.compiled import INT, MATRIX, READ_MATRIX, VECTOR, kernel
 
+LARGEST_COMPARABLE = 1e150
+"""Values up to this size can be subtracted, summed and squared without overflow."""
+
+
+def capped(values: Matrix) -> Matrix:
+    return values.clip(-LARGEST_COMPARABLE, LARGEST_COMPARABLE)
+
 
 def objective_span(objectives: Matrix) -> Vector:
     """The extent of the non-dominated points in each objective; never 0.

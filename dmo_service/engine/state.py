@@ -1,7 +1,7 @@
 """Saving and restoring, as a tree of plain values and named arrays. No code is ever read from it.
 
-A restored object is indistinguishable from the original. The names in `Stateful.saved` and the names
-of records and their fields are the stored format, so renaming one needs a migration.
+A restored object is indistinguishable from the original. Only the build that saved a state ever
+restores it, so its names and layout may change freely. Any other build carries on from `facts`.
 """
 
 import dataclasses
