@@ -29,6 +29,7 @@ class Rebuilding:
         self._new_engine, self._facts, self.event_id = new_engine, facts, event_id
         blank = new_engine()
         self._problem, self._declared = blank.problem, blank.setup.space.declared
+        self._population = blank.setup.population
 
     def follow(self, entries: Iterable[LogEntry]) -> None:
         """Brings the facts up to date with what these mutations brought, and what they were answered."""
@@ -105,7 +106,9 @@ class Rebuilding:
         facts.sentinel_values[(facts.sentinels != earlier).any(axis=1)] = np.nan
         if facts.current is None or facts.current.number != batch.environment.number:
             facts.current, self.event_id = self._no_results(batch.environment), batch.environment.event_id
-            facts.predicted, facts.handouts, facts.first_id = x[len(facts.sentinels) :], [], batch.id
+            # A first ask may be larger than the prediction that leads it.
+            facts.predicted = x[len(facts.sentinels) :][: self._population]
+            facts.handouts, facts.first_id = [], batch.id
         if is_announced:
             facts.sentinel_values[:] = np.nan
         facts.handouts.append(Handout(batch.id, x, np.zeros(len(x), bool)))

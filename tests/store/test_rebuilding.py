@@ -89,6 +89,17 @@ def test_the_predictor_learns_the_motion_again_from_the_history(file_hosts, monk
     assert np.median(case.distance(tracker.change().x, 20)) < 0.6 * standing_still
 
 
+@pytest.mark.parametrize("batch_size", [5, 30])
+def test_a_first_ask_of_any_size_is_followed_in_the_log(file_hosts, monkeypatch, batch_size):
+    tracker = file_hosts.client.open("line", LINE, **QUICK, batch_size=batch_size)
+    file_hosts.client.update("line", retention=50)
+    file_hosts.host.loaded.unload_all()
+    batch = tracker.ask()
+    upgrade(file_hosts, monkeypatch)
+    tracker.tell(batch, line(batch.x))
+    assert tracker.status().evaluations == batch_size
+
+
 def test_a_damaged_front_in_the_history_does_not_stop_an_upgrade(file_hosts, monkeypatch):
     tracker = file_hosts.client.open("plant", PLANT, **QUICK)
     follow(tracker, range(6))
