@@ -47,6 +47,9 @@ def watch_fronts(tracker: LoadedTracker, request: rpc.WatchFrontsRequest) -> rpc
     start, seen = request.start_environment if request.HasField("start_environment") else current, -1
     if request.resume_token:
         start, seen = paging.read_numbers("resume_token", request.resume_token, 2)
+    if start > current and seen >= 0:
+        # It has seen an environment that a restore has undone, and would hear nothing until that came again.
+        start, seen = current, -1
     fronts = []
     if start < current:
         fronts = _finished_fronts(tracker, start, current, paging.DEFAULT_PAGE_SIZE)

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from dmo_client import FailedPrecondition, Outcome
+from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.store import database
 from tests.docs.support import blocks
 from tests.postgres import INITDB
@@ -80,3 +81,25 @@ def test_results_from_before_a_restore_are_not_taken_for_what_now_has_their_numb
             evaluator.report(held.x, *simulate(held))
         assert evaluator.status().evaluations == 0
         assert evaluator.tell(fresh, *simulate(fresh)).outcome is Outcome.ACCEPTED
+
+
+def test_a_watcher_that_is_ahead_of_a_restored_store_carries_on_from_its_present(empty_url, commands):
+    back_up, restore = commands
+    with Hosts(empty_url) as hosts:
+        tracker = hosts.client.open("plant", PLANT, **QUICK)
+        follow(tracker, range(2))
+        back_up()
+        follow(tracker, range(2, 6))
+        request = rpc.TrackRequest(watch_fronts=rpc.WatchFrontsRequest(name="trackers/plant"))
+
+        def poll():
+            page = hosts.send(request.SerializeToString(), None).watch_fronts
+            request.watch_fronts.resume_token = page.resume_token
+            return [(front.environment.number, front.finished) for front in page.fronts]
+
+        assert poll() == [(5, False)]
+        restore()
+        hosts.replace()
+        assert poll() == [(1, False)]
+        follow(hosts.client.get("plant"), [2])
+        assert poll() == [(1, True), (2, False)]
