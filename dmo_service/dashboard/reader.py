@@ -47,12 +47,14 @@ class Reader:
     async def live(self, name: str, uid: str, revision: str, preference: Preference) -> Document:
         """The tracker `age` seconds ago, less what a page that has seen that `uid` and `revision` has."""
         tracker, followed = await self._described(name), self._followed(name)
+        shared = followed.moment(tracker.uid, preference)
 
         def is_current(moment: Document) -> bool:
-            return moment["revision"] >= tracker.status.revision
+            # One that is ahead of a later description is from before the store was restored.
+            lead: int = moment["revision"] - tracker.status.revision
+            return lead == 0 or (lead > 0 and shared.age <= followed.tracker.age)
 
         # A page asks for history only as far as its moment, so holding that back paces both.
-        shared = followed.moment(tracker.uid, preference)
         moment = await shared.get(
             lambda: self._moment(tracker, preference),
             will_do=lambda last: is_current(last) or followed.history.is_resting,

@@ -2,16 +2,22 @@
 
 import re
 import signal
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from dmo_client import Choice, Inequality, Integer, Maximize, Minimize, Problem, Real, connect
+from dmo_service.host import snapshot
+from dmo_service.host.local import LocalTransport
+from dmo_service.store.database import sqlite_url
+from dmo_service.store.store import Store
 from tests.browser import CHROMIUM, chromium, tracker_page
 from tests.dashboard.support import SMALL, followed, problem, step
 from tests.gateway.support import TOKEN, Gateway, wait_until
 from tests.servers import Server
+from tests.store.support import sql
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
 expect.set_options(timeout=60_000)
@@ -162,6 +168,39 @@ def test_a_tracker_with_no_front_says_why(page, gateway, client):
     expect(tile(page, "State")).to_have_text("Failing")
     expect(tile(page, "Failed")).to_have_text("100%")
     expect(page.locator("#objectives figure").first.locator(".shapelayer path")).to_have_count(1)
+
+
+def serve_from(gateway, folder):
+    last, gateway.host = gateway.host, LocalTransport(Store(sqlite_url(folder)))
+    return last
+
+
+def test_after_an_upgrade_the_page_says_that_the_predictions_results_are_gone(
+    page, gateway, client, tmp_path, monkeypatch
+):
+    serve_from(gateway, tmp_path).close()
+    tracker = followed(client, "plant", 3)
+    serve_from(gateway, tmp_path).close()
+    monkeypatch.setattr(snapshot, "ENGINE", "another")
+    show(page, gateway.url, "plant")
+    note = page.locator("#front .note")
+    expect(note).to_contain_text("no results on record for the prediction")
+    tracker.run(lambda x: (x[:, :2], -x[:, 2]), 40)  # the batch in hand, and then the prediction again
+    expect(note).to_have_text(re.compile(r"^\d+ points?$"))
+    assert len(traces(page, "#front", "Predicted")[0]["x"]) == 20
+
+
+def test_what_a_restore_has_undone_leaves_an_open_page(page, gateway, client, tmp_path):
+    serve_from(gateway, tmp_path).close()
+    tracker = followed(client, "plant", 2)
+    (backup := tmp_path / "backup").mkdir()
+    sql(sqlite_url(tmp_path), "VACUUM INTO :file", file=str(backup / "dmo.sqlite3"))
+    for demand in (7, 8):
+        step(tracker, demand)
+    show(page, gateway.url, "plant")
+    with closing(serve_from(gateway, backup)):
+        expect(page.locator("#context figcaption .number")).to_have_text("3.25")
+    assert traces(page, "#context")[0]["y"] == [3, 3.25]
 
 
 def test_a_deleted_tracker_is_not_mixed_with_its_successor(page, gateway, client):

@@ -16,7 +16,9 @@ export function drawFront(view) {
   const layers = layersOf(view, trailOf(view.description));
   const { size, points, reason } = view.front;
   const drawn = points.length < size ? `, of which ${points.length} are drawn` : "";
-  find("#front .note").textContent = size ? counted(size, "point") + drawn : `Empty: ${reason}`;
+  // As for a client that only reports, or after an upgrade, which keeps the front and not all results.
+  const missing = view.prediction.points.length ? "" : " · no results on record for the prediction";
+  find("#front .note").textContent = size ? counted(size, "point") + drawn + missing : `Empty: ${reason}`;
   const isStacked = objectives.length === 3 && chart.clientWidth < SIDE_BY_SIDE_PIXELS;
   chart.classList.toggle("stacked", isStacked);
   if (!layers.length) return plotNothing(chart, sentence(reason));

@@ -26,7 +26,8 @@ export class History {
   follow(stop, length) {
     this.#range = [stop - length, stop];
     for (const [environment, front] of this.#fronts) {
-      if (environment < stop - length) this.#fronts.delete(environment);
+      // Later ones are left from before the store was restored, and will be lived through again.
+      if (environment < stop - length || environment >= stop) this.#fronts.delete(environment);
       if (environment < stop - this.trail) front.points = [];
     }
   }
