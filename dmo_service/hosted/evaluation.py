@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dmo_client import InvalidArgument, Problem, arguments
+from dmo_client import Problem, arguments
 from dmo_client.wire import Array
 from dmo_service.hosted import registration
 
@@ -53,10 +53,9 @@ def _evaluate_or_split(
 def _as_matrix(problem: Problem, results: Any, count: int) -> tuple[Array, str | None]:
     try:
         objectives, constraints = arguments.split_results(results)
-        columns = [arguments.matrix("objectives", objectives, count, len(problem.objectives))]
-        if problem.constraints:
-            columns.append(arguments.matrix("constraints", constraints, count, len(problem.constraints)))
-    except InvalidArgument as error:
+        given = () if constraints is None else constraints  # so that missing ones are an error
+        columns = arguments.result_matrices(problem, count, objectives, given)
+    except ValueError as error:
         return failed_rows(problem, count), str(error)
     return np.hstack(columns), None
 

@@ -3,11 +3,12 @@
 import asyncio
 import functools
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import structlog
 
-from dmo_client import DmoError, InvalidArgument, NotFound, TrackerInfo, aio, wire
+from dmo_client import DmoError, InvalidArgument, NotFound, TrackerInfo, aio, limits, wire
 from dmo_client.client_calls import DEFAULT_TIMEOUT
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.hosted.registration import HostedProblem
@@ -20,6 +21,11 @@ _SURVEY_SECONDS = 5.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 5.0
 
 log = structlog.get_logger()
+
+
+class _Goal(NamedTuple):
+    uid: str
+    environment: int
 
 
 class _Inside:
@@ -43,8 +49,9 @@ class Refiner:
         self._client = aio.Client(_Inside(submit), DEFAULT_TIMEOUT)
         self._workers = Workers()
         self._evaluators = {name: Evaluator(name, hosted, self._workers) for name, hosted in problems.items()}
-        self._refinements: dict[str, tuple[int, asyncio.Task[None]]] = {}  # by name, with the environment
-        self._not_hosted: set[str] = set()  # uids, as of the last survey
+        self._refinements: dict[str, tuple[_Goal, asyncio.Task[None]]] = {}  # by name, while they run
+        self._not_hosted: set[str] = set()  # uids
+        self._is_closed = False
         self._survey = asyncio.create_task(self._survey_for_ever()) if problems else None
 
     def submit(self, request: rpc.TrackRequest) -> Answer:
@@ -56,15 +63,16 @@ class Refiner:
                 refusal.set_result(wire.error_response(error))
                 return refusal
         answer = self._submit(request)
-        if self._survey and request.HasField("change"):
+        # Even if this gateway hosts nothing, so that it can say why a hosted tracker gets no front.
+        if request.HasField("change") and request.change.guard.tracker_uid not in self._not_hosted:
             answer.add_done_callback(functools.partial(self._after_change, request.change.name))
             # The change counts even if its sender has hung up.
             return asyncio.shield(answer)
         return answer
 
     async def close(self) -> None:
-        survey, self._survey = self._survey, None
-        tasks = [task for _, task in self._refinements.values()] + ([survey] if survey else [])
+        self._is_closed = True
+        tasks = [task for _, task in self._refinements.values()] + ([self._survey] if self._survey else [])
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -86,29 +94,41 @@ class Refiner:
     def _after_change(self, resource: str, answer: Answer) -> None:
         if answer.cancelled() or not (change := answer.result().change).batch.id:
             return
-        if self._survey and change.header.tracker_uid not in self._not_hosted:
-            self._begin(wire.tracker_name(resource), change.batch.environment.number)
+        uid = change.header.tracker_uid
+        if not self._is_closed and uid not in self._not_hosted:
+            self._begin(wire.tracker_name(resource), _Goal(uid, change.batch.environment.number))
 
-    def _begin(self, name: str, environment: int) -> None:
-        """Drops the work for any other environment of that tracker."""
+    def _begin(self, name: str, goal: _Goal) -> None:
+        """Drops any other work under that name."""
         if name in self._refinements:
             earlier, task = self._refinements[name]
-            if earlier == environment and not task.done():
+            if earlier == goal:
                 return
             task.cancel()
-        self._refinements[name] = environment, asyncio.create_task(self._refine(name, environment))
+        self._refinements[name] = goal, asyncio.create_task(self._refine(name, goal.environment))
 
     async def _refine(self, name: str, environment: int) -> None:
         try:
             tracker = await self._client.get(name)
-            if evaluator := self._evaluators.get(tracker.info.hosted_problem or ""):
-                await self._spend_budget(tracker, evaluator, environment)
-            elif tracker.info.hosted_problem:
-                raise InvalidArgument(f"this gateway does not host {tracker.info.hosted_problem!r}")
+            problem = tracker.info.hosted_problem
+            if problem is None:
+                self._pass_over(tracker.uid)
+            elif problem in self._evaluators:
+                await self._spend_budget(tracker, self._evaluators[problem], environment)
+            else:
+                raise InvalidArgument(f"this gateway was started without --problem {problem}=module:object")
         except NotFound:
             pass  # deleted meanwhile
         except DmoError as error:
             log.warning("refinement stopped", tracker=name, cause=str(error))
+        finally:
+            if name in self._refinements and self._refinements[name][1] is asyncio.current_task():
+                del self._refinements[name]
+
+    def _pass_over(self, uid: str) -> None:
+        if len(self._not_hosted) >= limits.TRACKERS:  # so some have been deleted
+            self._not_hosted.clear()
+        self._not_hosted.add(uid)
 
     async def _spend_budget(self, tracker: aio.Tracker, evaluator: Evaluator, environment: int) -> None:
         if tracker.problem != evaluator.hosted.problem:
@@ -140,14 +160,10 @@ class Refiner:
             except DmoError as error:
                 log.warning("hosted trackers could not be listed", cause=str(error))
             else:
-                self._refinements = {
-                    name: pair for name, pair in self._refinements.items() if not pair[1].done()
-                }
-                self._not_hosted = {info.uid for info in trackers if not info.hosted_problem}
                 for info in trackers:
                     is_idle = revisions is None or revisions.get(info.uid) == info.status.revision
                     if is_idle and info.name not in self._refinements and self._is_unfinished(info):
-                        self._begin(info.name, info.status.environment or 0)
+                        self._begin(info.name, _Goal(info.uid, info.status.environment or 0))
                 revisions = {info.uid: info.status.revision for info in trackers}
             await asyncio.sleep(_SURVEY_SECONDS)
 

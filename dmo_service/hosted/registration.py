@@ -14,6 +14,8 @@ from dmo_service.config import CannotStart
 
 _DEFAULT_EVALUATIONS = 2_000
 _DEFAULT_TIMEOUT_SECONDS = 60.0
+# Stands for an infinite timeout, which the watchdog cannot be set to.
+_LONGEST_TIMEOUT_SECONDS = 1e9
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def load(source: str) -> HostedProblem:
     if not isinstance(found.problem, Problem) or not callable(found.evaluate):
         raise TypeError("`problem` must be a dmo_client.Problem, and `evaluate` a function of (x, context)")
     evaluations = int(getattr(found, "evaluations", _DEFAULT_EVALUATIONS))
-    timeout = float(getattr(found, "timeout", _DEFAULT_TIMEOUT_SECONDS))
+    timeout = min(float(getattr(found, "timeout", _DEFAULT_TIMEOUT_SECONDS)), _LONGEST_TIMEOUT_SECONDS)
     if not (evaluations > 0 and timeout > 0):
         raise ValueError(f"`evaluations` is {evaluations} and `timeout` is {timeout}; both must be positive")
     return HostedProblem(source, *_problem_and_evaluate(found), evaluations, timeout)

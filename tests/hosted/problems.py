@@ -3,7 +3,7 @@
 import os
 import time
 
-from dmo_client import Problem
+from dmo_client import Inequality, Problem
 from tests.service.support import LINE, line
 
 WELL, RAISES, HANGS, DIES, WRONG_SHAPE, EXITS = range(6)
@@ -41,3 +41,21 @@ class Slow:
 class Transposed(Slow):
     def evaluate(self, x, context):
         return line(x).T
+
+
+class Undeclared(Slow):
+    """Returns a constraint that its problem lacks."""
+
+    def evaluate(self, x, context):
+        return line(x), x[:, 0]
+
+
+class Forgetful(Slow):
+    problem = Problem(LINE.variables, LINE.objectives, [Inequality("limit")])
+
+    def evaluate(self, x, context):
+        return line(x)
+
+
+class Patient(Slow):
+    timeout = float("inf")

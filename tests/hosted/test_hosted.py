@@ -4,19 +4,25 @@ import json
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
 
-from dmo_client import InvalidArgument, NotFound, connect
+from dmo_client import InvalidArgument, NotFound, connect, wire
+from dmo_client.v1 import resources_pb2 as pb
+from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.config import CannotStart
 from dmo_service.hosted import evaluation
 from dmo_service.hosted.registration import registered
 from dmo_service.problems.dispatch import Dispatch
+from dmo_service.store.database import sqlite_url
 from tests.docs.support import aimed_at, example
+from tests.gateway.support import wait_until
 from tests.hosted import problems
 from tests.servers import Server
-from tests.service.support import line
+from tests.service.support import LINE, line
+from tests.store.support import Hosts
 
 
 @pytest.fixture(scope="module")
@@ -65,9 +71,19 @@ def test_an_evaluator_that_goes_wrong_gives_failed_rows(client, name, fault):
 
 
 @pytest.mark.parametrize("rows", range(1, 6))
-def test_transposed_results_never_pass(rows):
-    result = evaluation.evaluate("tests.hosted.problems:Transposed", np.zeros((rows, 2)), {})
-    assert np.isnan(result.values).all() and "expected shape" in result.error
+@pytest.mark.parametrize(
+    ("kind", "field"),
+    [("Transposed", "objectives"), ("Undeclared", "constraints"), ("Forgetful", "constraints")],
+)
+def test_results_of_another_shape_never_pass(kind, field, rows):
+    result = evaluation.evaluate(f"tests.hosted.problems:{kind}", np.zeros((rows, 2)), {})
+    assert np.isnan(result.values).all() and result.error.startswith(f"{field}: expected shape")
+
+
+def test_an_infinite_timeout_means_none():
+    x = np.zeros((3, 2))
+    result = evaluation.evaluate("tests.hosted.problems:Patient", x, {"seconds_per_row": 0})
+    np.testing.assert_array_equal(result.values, line(x))
 
 
 def test_work_for_a_past_environment_is_dropped(client, name):
@@ -77,6 +93,32 @@ def test_work_for_a_past_environment_is_dropped(client, name):
     tracker.change({"seconds_per_row": 0})
     assert front_after(tracker, 200).environment == 3
     assert tracker.status().failed == 0 and tracker.status().total_evaluations == 200
+
+
+def test_a_tracker_does_not_wait_for_the_work_of_a_deleted_namesake(client, name):
+    deleted = client.open(name, "slow")
+    deleted.change({"seconds_per_row": 1000})
+    wait_until(lambda: deleted.status().revision == 2)  # the server has asked for a batch
+    client.delete(name)
+    tracker, started = client.open(name, "slow"), time.monotonic()
+    tracker.change({"seconds_per_row": 0})
+    front_after(tracker, 200)
+    assert time.monotonic() - started < 50, "that work only times out after 60 s"
+
+
+def test_a_server_that_hosts_nothing_says_why_a_hosted_tracker_gets_no_front(tmp_path):
+    hosted = pb.Tracker(name="trackers/left", problem=wire.problem_to_wire(LINE), hosted_problem="heating")
+    with Hosts(sqlite_url(tmp_path)) as earlier:
+        earlier.host.handle([rpc.TrackRequest(open_tracker=rpc.OpenTrackerRequest(tracker=hosted))])
+    log = tmp_path / "log"
+    with log.open("w") as file, Server(tmp_path, "--actors", "1", stderr=file) as server:
+        with connect(server.address) as client:
+            client.open("ordinary", LINE).change()
+            client.get("left").change()
+        wait_until(lambda: "refinement stopped" in log.read_text())
+    (event,) = (json.loads(text) for text in log.read_text().splitlines() if "refinement stopped" in text)
+    assert (event["tracker"], event["level"]) == ("left", "warning")
+    assert "--problem heating=" in event["cause"]
 
 
 def test_what_cannot_be_hosted_is_refused(client, local, name):

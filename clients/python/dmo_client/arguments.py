@@ -45,6 +45,8 @@ def write_bounds(request: rpc.ChangeRequest, bounds: Bounds, problem: Problem) -
         with wire.naming(f"bounds[{name!r}] = {pair!r}"):
             if pair is None:
                 request.restore_bounds.append(name)
+            elif np.isscalar(pair):  # text too, whose letters would pass for the two ends
+                raise TypeError(f"give (low, high); ({pair!r}, {pair!r}) pins the variable")
             else:
                 ends = (_number(variables.get(name), end) for end in pair)
                 request.bounds[name].low, request.bounds[name].high = ends
@@ -85,6 +87,16 @@ def split_results(results: Any) -> tuple[Any, Any]:
     return results[0], results[1]
 
 
+def result_matrices(
+    problem: Problem, rows: int, objectives: ArrayLike, constraints: ArrayLike | None
+) -> list[wire.Array]:
+    """The objectives, and then the constraints if any are given."""
+    matrices = [matrix("objectives", objectives, rows, len(problem.objectives))]
+    if constraints is not None and (problem.constraints or np.size(constraints)):
+        matrices.append(matrix("constraints", constraints, rows, len(problem.constraints)))
+    return matrices
+
+
 def write_results(
     request: rpc.TellRequest | rpc.ReportRequest,
     problem: Problem,
@@ -92,10 +104,9 @@ def write_results(
     objectives: ArrayLike,
     constraints: ArrayLike | None,
 ) -> None:
-    wire.write_matrix(request.objectives, matrix("objectives", objectives, rows, len(problem.objectives)))
-    if constraints is not None and (problem.constraints or np.size(constraints)):
-        values = matrix("constraints", constraints, rows, len(problem.constraints))
-        wire.write_matrix(request.constraints, values)
+    matrices = result_matrices(problem, rows, objectives, constraints)
+    for message, values in zip((request.objectives, request.constraints), matrices, strict=False):
+        wire.write_matrix(message, values)
 
 
 def point(field: str, given: Point, problem: Problem) -> list[float]:
