@@ -14,13 +14,17 @@ MOST_RUNS = 100_000
 
 
 class Configuration(NamedTuple):
-    """How severe changes are, and how many generations apart."""
+    """How severe changes are, and how many generations or else evaluations apart."""
 
     n_t: int | None = None
-    tau_t: int = 10
+    tau_t: int | None = 10
+    evaluations: int | None = None
+
+    def given(self) -> dict[str, int]:
+        return {name: value for name, value in self._asdict().items() if value}
 
     def __str__(self) -> str:
-        return ", ".join(f"{name}={value}" for name, value in self._asdict().items() if value)
+        return ", ".join(f"{name}={value}" for name, value in self.given().items())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +43,7 @@ class Experiment:
 
     def cell(self, problem: str, configuration: Configuration, method: str) -> list[Run]:
         """The runs behind one entry of the table."""
-        shared = self.protocol.model_dump() | configuration._asdict()
+        shared = self.protocol.model_dump() | configuration.given()
         return [Run(problem=problem, method=self.methods[method], seed=seed, **shared) for seed in self.seeds]
 
     def runs(self) -> list[Run]:
@@ -61,6 +65,7 @@ class Experiment:
         added_methods: Sequence[str] = (),
         n_t: Sequence[int] = (),
         tau_t: Sequence[int] = (),
+        evaluations: int | None = None,
         seeds: int | None = None,
         first_seed: int = 1,
         indicator: str | None = None,
@@ -76,10 +81,11 @@ class Experiment:
                 if chosen.setdefault(label, method) != method:
                     raise ValueError(f"the label {label!r} names both {chosen[label]} and {method}")
         configurations = self.configurations
-        if n_t or tau_t:
-            severities, frequencies = zip(*configurations, strict=True)
-            pairs = dict.fromkeys(itertools.product(n_t or severities, tau_t or frequencies))
-            configurations = list(itertools.starmap(Configuration, pairs))
+        if n_t or tau_t or evaluations:
+            severities, frequencies, _ = zip(*configurations, strict=True)
+            generations = [None] if evaluations else tau_t or frequencies
+            pairs = dict.fromkeys(itertools.product(n_t or severities, generations))
+            configurations = [Configuration(severity, apart, evaluations) for severity, apart in pairs]
         given = {name: value for name, value in protocol.items() if value is not None}
         if "population" in given:
             given.setdefault("surface_population", None)

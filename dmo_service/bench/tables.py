@@ -79,7 +79,7 @@ def write_csv(experiment: Experiment, results: Mapping[Run, Result], path: Path)
             ["problem", "n_t", "tau_t", "method", "seed", *Indicator, "evaluations", "cpu_seconds"]
         )
         writer.writerows(
-            [problem, *configuration, method, plan.seed]
+            [problem, configuration.n_t, configuration.tau_t, method, plan.seed]
             + [results[plan].mean(indicator) for indicator in Indicator]
             + [results[plan].evaluations, round(results[plan].cpu_seconds, 3)]
             for problem in experiment.problems

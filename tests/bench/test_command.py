@@ -23,8 +23,8 @@ def dmo_bench(out, arguments):
     return CliRunner().invoke(app, [*QUICK.split(), "--out", str(out), *arguments.split()])
 
 
-def lines_of(out):
-    with (out / "results.csv").open() as file:
+def lines_of(out, name="results"):
+    with (out / f"{name}.csv").open() as file:
         return list(csv.DictReader(file))
 
 
@@ -38,6 +38,17 @@ def test_a_sweep_gives_a_line_per_run_and_a_table_per_configuration(tmp_path):
     overall = (tmp_path / "results.md").read_text().split("MIGD, mean of 2 configurations")[1]
     assert f"{sum(float(line['igd']) for line in lines if line['method'][-1] == '2') / 4:#.3g} ±" in overall
     assert overall in result.stdout
+
+
+def test_a_budget_in_evaluations_is_not_reported_as_generations(tmp_path):
+    result = dmo_bench(tmp_path, "isvm-4 -p FDA4 -m moead+keep --seeds 1 --evaluations 30")
+    titles = [line for line in result.stdout.splitlines() if line.startswith("MIGD")]
+    assert titles == [
+        *(f"MIGD, n_t={n_t}, evaluations=30" for n_t in (10, 1, 20)),
+        "MIGD, mean of 3 configurations",
+    ]
+    lines = lines_of(tmp_path, "isvm-4")
+    assert [(line["tau_t"], line["evaluations"]) for line in lines] == [("", "120")] * 3
 
 
 @pytest.mark.parametrize("indicator", ["igd", "hypervolume"])
@@ -98,7 +109,7 @@ def test_every_run_of_a_preset_can_start(name):
 
 def test_sweeping_one_of_n_t_and_tau_t_keeps_the_other():
     experiment = Experiment(configurations=[Configuration(10, 30)]).changed(n_t=[1, 5])
-    assert experiment.configurations == [(1, 30), (5, 30)]
+    assert experiment.configurations == [Configuration(1, 30), Configuration(5, 30)]
 
 
 def test_a_batch_size_overrides_a_presets_but_not_an_added_methods():
