@@ -28,7 +28,7 @@ export interface Preference<P extends Problem> {
   weights?: Partial<Record<ObjectiveName<P>, number>>;
   /** The worst acceptable values. Without weights, the other objectives are optimised. */
   limits?: Partial<Record<ObjectiveName<P>, number>>;
-  /** The point last applied. Among near-equal choices, the closest to it is taken. */
+  /** The point last applied. Among near-equal choices, those close to it are preferred. */
   near?: Recommendation<P> | Point<P>;
 }
 
