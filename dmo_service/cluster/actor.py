@@ -13,6 +13,7 @@ import structlog
 
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_service import build
+from dmo_service.cluster import link
 from dmo_service.config import CannotStart
 from dmo_service.store.store import Store
 
@@ -31,12 +32,13 @@ class Unloading(NamedTuple):
 
 
 class Pulse(NamedTuple):
+    address: link.Address
     loaded_trackers: int
     events: list[dict[str, Any]]
     """What the actor has logged since it was last asked."""
 
 
-@ray.remote(num_cpus=0, concurrency_groups={"pulse": 1, "snapshots": 1})  # type: ignore[call-overload]
+@ray.remote(num_cpus=0, concurrency_groups={"snapshots": 1})  # type: ignore[call-overload]
 class OptimizerActor:
     """Holds nothing that is not also in the store, so it may be killed at any moment."""
 
@@ -60,21 +62,14 @@ class OptimizerActor:
             structlog.get_logger().warning("plug-in left out", cause=fault)
         self._last_call, self._idle_seconds = time.monotonic(), math.inf
         threading.Thread(target=self._keep_house, daemon=True).start()
+        self._address = link.listen(ray.util.get_node_ip_address(), self._handle)
 
-    def handle(self, requests: list[bytes]) -> list[bytes]:
-        """Responses to the first request and perhaps more. The others have had no effect."""
-        self._renew_lease()
-        parsed = [rpc.TrackRequest.FromString(request) for request in requests]
-        with self._host_lock:
-            responses = self._host.handle(parsed, _TURN_SECONDS, _TURN_BYTES)
-        return [response.SerializeToString() for response in responses]
-
-    @ray.method(concurrency_group="pulse")
     def pulse(self, unloading: Unloading) -> Pulse:
-        """Runs in a thread of its own, which tells a busy actor from a frozen one."""
+        """Does not wait for the requests in hand, which tells a busy actor from a frozen one."""
         self._renew_lease()
         self._host.loaded.memory_bytes, self._idle_seconds = unloading
-        return Pulse(len(self._host.loaded), [self._events.popleft() for _ in range(len(self._events))])
+        events = [self._events.popleft() for _ in range(len(self._events))]
+        return Pulse(self._address, len(self._host.loaded), events)
 
     @ray.method(concurrency_group="snapshots")
     def snapshot_all(self) -> None:
@@ -85,6 +80,18 @@ class OptimizerActor:
             with self._host_lock:
                 self._host.loaded.snapshot(name)
             time.sleep(0.001)  # or this thread would take the lock again first
+
+    def _handle(self, requests: list[bytes]) -> list[bytes]:
+        """Responses to the first request and perhaps more. The others have had no effect."""
+        self._renew_lease()
+        try:
+            parsed = [rpc.TrackRequest.FromString(request) for request in requests]
+            with self._host_lock:
+                responses = self._host.handle(parsed, _TURN_SECONDS, _TURN_BYTES)
+            return [response.SerializeToString() for response in responses]
+        except Exception:
+            structlog.get_logger().exception("a group of requests failed")
+            return []
 
     def _keep_event(self, _logger: object, _method: str, event: Any) -> NoReturn:
         self._events.append(event)

@@ -2,19 +2,22 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 import structlog
-from ray.exceptions import RayActorError, RayError
+from ray.exceptions import RayError
 
 from dmo_client import wire
 from dmo_client.errors import Unavailable
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.cluster.actor import Pulse, Unloading
-from dmo_service.cluster.queues import Queues
+from dmo_service.cluster.link import Address, Link
+from dmo_service.cluster.queues import Queued, Queues
 
 # How many seconds an actor may take to start, to answer a pulse, and to end a turn.
 _START_SECONDS, _PULSE_SECONDS, _TURN_SECONDS = 600, 15, 120
+_NO_ANSWER = wire.error_response(Unavailable("the tracker's actor did not answer"))
 
 log = structlog.get_logger()
 
@@ -35,13 +38,14 @@ class Lane:
         # Counted by `tick` and not read from a clock, so that a gateway that was held up blames nobody.
         self._silent_seconds = self._turn_seconds = 0
         self._is_in_turn = False
-        self._tasks = [asyncio.create_task(self._send()), asyncio.create_task(self._take_pulse())]
+        self._tasks = [asyncio.create_task(self._take_pulse())]
 
     def wake(self) -> None:
         self._has_work.set()
 
     def tick(self) -> None:
         """Call it once a second."""
+        self.wake()  # if only to send an empty group, as firewalls drop idle connections
         self._silent_seconds += 1
         self._turn_seconds += self._is_in_turn
         if self._silent_seconds > (_PULSE_SECONDS if self.has_started else _START_SECONDS):
@@ -53,26 +57,32 @@ class Lane:
         for task in self._tasks:
             task.cancel()
 
-    async def _send(self) -> None:
-        while not self.failure:
-            group = self._queues.take(self.name)
-            if not group:
-                self._has_work.clear()
-                await self._has_work.wait()
-                continue
-            self._is_in_turn, self._turn_seconds = True, 0
-            responses = None
-            try:
-                replies = await self.actor.handle.remote([request.payload for request in group])
-                responses = [rpc.TrackResponse.FromString(reply) for reply in replies]
-            except RayActorError as error:
-                self._fail(_cause(error))
-            except Exception:
-                log.exception("call to an actor failed", actor=self.name)
-            finally:
-                self._is_in_turn = False
-                failure = Unavailable("the tracker's actor did not answer")
-                self._queues.settle(group, responses or [wire.error_response(failure)] * len(group))
+    async def _send(self, address: Address) -> None:
+        try:
+            with closing(await Link.open(address)) as link:
+                self.has_started = True
+                self._on_change(self)
+                while True:
+                    await self._call(link, await self._next_group())
+        except OSError as error:
+            self._fail(f"the connection to {address.ip}, port {address.port}: {error}")
+
+    async def _next_group(self) -> list[Queued]:
+        if group := self._queues.take(self.name):
+            return group
+        self._has_work.clear()
+        await self._has_work.wait()
+        return self._queues.take(self.name)
+
+    async def _call(self, link: Link, group: list[Queued]) -> None:
+        self._is_in_turn, self._turn_seconds = True, 0
+        responses = None
+        try:
+            replies = await link.call([request.payload for request in group])
+            responses = [rpc.TrackResponse.FromString(reply) for reply in replies]
+        finally:
+            self._is_in_turn = False
+            self._queues.settle(group, responses or [_NO_ANSWER] * len(group))
 
     async def _take_pulse(self) -> None:
         while True:
@@ -84,9 +94,8 @@ class Lane:
             self._silent_seconds, self.loaded_trackers = 0, pulse.loaded_trackers
             for event in pulse.events:
                 getattr(log, event.pop("level").replace("exception", "error"))(**event, actor=self.name)
-            if not self.has_started:
-                self.has_started = True
-                self._on_change(self)
+            if len(self._tasks) == 1:
+                self._tasks.append(asyncio.create_task(self._send(pulse.address)))
             await asyncio.sleep(1)
 
     def _fail(self, cause: str) -> None:
