@@ -5,6 +5,8 @@ python -m benchmarks.speed.over_grpc
 
 import tempfile
 import time
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +14,7 @@ import grpc
 import psutil
 
 from benchmarks.speed import echo, peers
-from benchmarks.speed.workload import CpuMeter, Size, milliseconds, print_heading, print_row, through
+from benchmarks.speed.workload import CpuMeter, Run, Size, milliseconds, print_heading, print_row, through
 from dmo_client import Client, connect
 from dmo_client.channel import OPTIONS
 from dmo_client.v1 import service_pb2 as rpc
@@ -20,8 +22,15 @@ from dmo_client.v1.service_pb2_grpc import TrackerServiceStub
 from dmo_service.problems.dispatch import Dispatch, dispatch_contexts
 from tests.servers import Server
 
-ROUNDS = 5
-SIZES = (Size(generations=150), Size(20, 2, 2, 150), Size(200, 100, 10, 30), Size(2_000, 1_000, 3, 3))
+# With the rounds for each. A turn is long enough to include a snapshot.
+SIZES = {
+    Size(generations=150): 15,
+    Size(20, 2, 2, 150): 7,
+    Size(200, 100, 10, 130): 3,
+    Size(2_000, 1_000, 3, 130): 1,
+}
+# pymoo takes seconds for a generation of the largest size, so its turn ends after this many variables in all.
+PYMOO_CELLS = 10**7
 
 
 class Unary:
@@ -40,21 +49,33 @@ class Unary:
         self._channel.close()
 
 
+def on_empty_store(client: Client, prepare: Callable[[], Run]) -> Run:
+    """Or else one contender would pay for unloading another's tracker."""
+    for info in client.list():
+        client.delete(info.name)
+    return prepare()
+
+
 def generations(stream: Client, unary: Client) -> None:
     print_heading(
         *("size", "moead", "nsga2", "nsga2, unary", "auto", "echo", "pymoo NSGA-II"),
         *("pymoo / slower of moead, nsga2", "that / echo"),
     )
-    for size in SIZES:
+    for size, rounds in SIZES.items():
+        few = replace(
+            size, generations=min(size.generations, PYMOO_CELLS // size.population // size.variables)
+        )
         contenders = {
             "moead": partial(through, stream, size, "moead"),
             "nsga2": partial(through, stream, size, "nsga2"),
             "unary": partial(through, unary, size, "nsga2"),
             "auto": partial(through, stream, size, "auto"),
             "echo": partial(echo.echoes, stream, size),
-            "pymoo": partial(peers.pymoo, size, "nsga2"),
+            "pymoo": partial(peers.pymoo, few, "nsga2"),
         }
-        ms = milliseconds(contenders, size.generations, ROUNDS, time.perf_counter)
+        alone = {name: partial(on_empty_store, stream, prepare) for name, prepare in contenders.items()}
+        ms = milliseconds(alone, size.generations, rounds, time.perf_counter)
+        ms["pymoo"] *= size.generations / few.generations
         ours = max(ms["moead"], ms["nsga2"])
         print_row(size, *ms.values(), ms["pymoo"] / ours, ours / ms["echo"])
 

@@ -63,6 +63,7 @@ def engine(size: Size, optimizer: str) -> Run:
 
 def through(client: Client, size: Size, optimizer: str) -> Run:
     tracker = client.open(f"{optimizer}-{time.monotonic_ns()}", size.problem, **size.settings(optimizer))
+    tracker.front()  # loads it
 
     def run() -> None:
         batch = tracker.change()

@@ -1,6 +1,5 @@
 """`dmo serve`."""
 
-import asyncio
 import os
 import sys
 from pathlib import Path
@@ -61,6 +60,8 @@ def serve(
     """Run the service until Ctrl-C or SIGTERM."""
     # Ray forks only to start other programs. gRPC's fork handlers would log a complaint each time.
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+    import uvloop
+
     from dmo_service import logs
     from dmo_service.gateway import server
 
@@ -86,7 +87,7 @@ def serve(
         problems=tuple(problem or ()),
     )
     with explained(CannotStart):
-        asyncio.run(server.serve(config, _announce))
+        uvloop.run(server.serve(config, _announce))
 
 
 def _announce(address: str, url: str) -> None:

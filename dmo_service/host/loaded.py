@@ -27,6 +27,8 @@ _LEAST_EVENTS_KEPT = 10_000
 _FRONTS_PRUNED, _BYTES_PRUNED = 2_000, 32 * 2**20
 # Beside what its snapshot holds, a tracker takes about this much, and this many copies of its population.
 _FIXED_BYTES, _POPULATIONS_NOT_SAVED = 200_000, 16
+# A guess at the first snapshot's size.
+_POPULATIONS_SAVED = 12
 
 log = structlog.get_logger()
 
@@ -44,7 +46,7 @@ class LoadedTracker:
         self._retries = retries.RetryWindow(acquired.revisions_by_request_id)
         self._front: pb.Front | None = None
         self.may_have_surplus = False  # of fronts, since the retention was lowered
-        self._replay_seconds, self._snapshot_bytes = 0.0, 0
+        self._replay_seconds = 0.0
         try:
             self._resume(acquired)
         except (DataLoss, Unavailable):
@@ -140,6 +142,7 @@ class LoadedTracker:
         problem = wire.problem_from_wire(self.definition.problem)
         new_engine = functools.partial(Tracker, problem, definition.engine_settings(self.definition.settings))
         self.engine, self._columns = new_engine(), len(problem.column_names)
+        self._snapshot_bytes = _POPULATIONS_SAVED * self.population_bytes
         if acquired.snapshot:
             self.revision = self._snapshot_revision = acquired.snapshot.revision
             self._snapshot_bytes = len(acquired.snapshot.snapshot)

@@ -1,6 +1,5 @@
 """The snapshot format: plain values and named arrays, as MessagePack. It can hold no code."""
 
-import dataclasses
 import functools
 import inspect
 from pathlib import Path
@@ -31,11 +30,11 @@ def encode(tracker: Tracker, event_id: str) -> bytes:
     content = {
         "format": FORMAT_VERSION,
         "event_id": event_id,
-        "facts": dataclasses.asdict(tracker.facts()),
+        "facts": tracker.facts(),
         "engine": _author(tracker),
         "state": tracker.save(),
     }
-    return msgpack.packb(content, default=_encode_array)
+    return msgpack.packb(content, default=_encode)
 
 
 def decode(snapshot: bytes, reader: Tracker) -> Saved:
@@ -59,6 +58,10 @@ def _author(tracker: Tracker) -> str:
 @functools.cache
 def _file_digest(method: type) -> str:
     return build.digest([Path(inspect.getfile(method))])
+
+
+def _encode(value: object) -> dict[str, object] | msgpack.ExtType:
+    return vars(value) if isinstance(value, Facts | Results | Handout) else _encode_array(value)
 
 
 def _encode_array(array: object) -> msgpack.ExtType:

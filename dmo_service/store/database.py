@@ -17,6 +17,8 @@ _SQLITE_PRAGMAS = (
     # What was acknowledged also survives a power cut.
     "synchronous = FULL",
     "foreign_keys = ON",
+    # Debian's build would write zeros over every pruned log entry and old snapshot.
+    "secure_delete = FAST",
     # One huge transaction must not leave a huge write-ahead log behind.
     f"journal_size_limit = {16 * 2**20}",
 )

@@ -1,7 +1,9 @@
 """The blocking connection: requests travel on Track streams, one for each thread that is waiting."""
 
+import math
 import queue
 import threading
+import time
 from typing import Protocol
 
 import grpc
@@ -9,6 +11,8 @@ import grpc
 from dmo_client import channel
 from dmo_client.errors import FailedPrecondition
 from dmo_client.v1 import service_pb2 as rpc
+
+_WATCH_SECONDS = 0.1
 
 
 class Transport(Protocol):
@@ -22,38 +26,41 @@ class _Stream:
     def __init__(self, connection: grpc.Channel, endpoint: channel.Endpoint) -> None:
         self._endpoint = endpoint
         self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._responses: queue.SimpleQueue[rpc.TrackResponse] = queue.SimpleQueue()
         track: grpc.StreamStreamMultiCallable[bytes, rpc.TrackResponse]
         track = connection.stream_stream(channel.TRACK, None, rpc.TrackResponse.FromString)
         self._call = track(iter(self._requests.get, None), metadata=endpoint.metadata)
-        self.is_open = True
-        # A read from a stream has no timeout and cannot be interrupted, so it gets a thread.
-        threading.Thread(target=self._read, name="dmo-track", daemon=True).start()
+        self._deadline = math.inf
+        threading.Thread(target=self._watch, name="dmo-track", daemon=True).start()
 
-    def _read(self) -> None:
-        try:
-            for response in self._call:
-                self._responses.put(response)
-        except grpc.RpcError:
-            pass  # the call holds the same status
-        self.close()
-        self._responses.put(self._endpoint.failure(self._call.code(), self._call.details()))
+    @property
+    def is_open(self) -> bool:
+        return not self._call.done()
 
     def exchange(self, request: bytes, timeout: float) -> rpc.TrackResponse:
-        self._requests.put(request)
+        self._deadline = time.monotonic() + timeout
         try:
-            return self._responses.get(timeout=timeout)
-        except BaseException as error:
-            # A late response must not be taken for the answer to the next request.
-            self.close()
-            if isinstance(error, queue.Empty):
+            self._requests.put(request)
+            return next(self._call)
+        except (grpc.RpcError, StopIteration):
+            if self._is_overdue():
                 return self._endpoint.no_answer("timed out")
+            return self._endpoint.failure(self._call.code(), self._call.details())
+        except BaseException:
+            # A late response must not be taken for the answer to the next request.
+            self._call.cancel()
             raise
+        finally:
+            self._deadline = math.inf
 
-    def close(self) -> None:
-        self.is_open = False
-        self._requests.put(None)
+    def _is_overdue(self) -> bool:
+        return time.monotonic() > self._deadline
+
+    def _watch(self) -> None:
+        """A read from a stream has no timeout of its own."""
+        while self.is_open and not self._is_overdue():
+            time.sleep(_WATCH_SECONDS)
         self._call.cancel()
+        self._requests.put(None)
 
 
 class GrpcTransport:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from google.protobuf.wrappers_pb2 import BytesValue
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
@@ -34,6 +33,7 @@ OUTCOME_FROM_WIRE = {number: outcome for outcome, number in OUTCOME_TO_WIRE.item
 _COLLECTION = "trackers/"
 # A unary call's message travels in a header, and proxies limit those.
 _LONGEST_MESSAGE = 600
+_VALUES_TAG = bytes([pb.Matrix.VALUES_FIELD_NUMBER << 3 | 2])
 
 
 def resource_name(name: str) -> str:
@@ -79,9 +79,15 @@ def naming(field: str) -> Iterator[None]:
 
 
 def write_matrix(message: pb.Matrix, matrix: Array) -> None:
-    # Packed doubles are encoded exactly as bytes in the same field are, and this is far faster than a list.
-    message.MergeFromString(BytesValue(value=matrix.astype("<f8", copy=False).tobytes()).SerializeToString())
+    # Packed doubles are a tag, their length as a varint, and their bytes. Parsing that is far faster than
+    # adding them one by one.
+    values = np.ascontiguousarray(matrix, "<f8")
+    message.MergeFromString(b"".join([_VALUES_TAG, _varint(values.nbytes), values.ravel().data]))
     message.columns = matrix.shape[1]
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
 
 
 def read_matrix(message: pb.Matrix, field: str) -> Array:
