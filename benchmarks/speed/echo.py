@@ -4,9 +4,7 @@ Actors import every plug-in when they start, which is how this module gets into 
 """
 
 import functools
-import os
 import time
-from pathlib import Path
 
 from benchmarks.speed.workload import Run, Size
 from dmo_client import Client, arguments
@@ -16,16 +14,8 @@ from dmo_service.host.loaded import LoadedTracker
 from dmo_service.store.records import LogEntry
 
 PLUG_IN = MoeadOptimizer  # any will do
+ENTRY_POINTS = f"[dmo.optimizers]\necho = {__name__}:PLUG_IN"
 _PREFIX = "echo-"
-
-
-def plugged_in(folder: Path) -> dict[str, str]:
-    """The environment of a server that echoes for trackers whose names start with "echo-"."""
-    record = folder / "echo-0.dist-info"
-    record.mkdir()
-    (record / "METADATA").write_text("Name: echo\nVersion: 0\n")
-    (record / "entry_points.txt").write_text(f"[dmo.optimizers]\necho = {__name__}:PLUG_IN\n")
-    return {"PYTHONPATH": os.pathsep.join([str(folder), str(Path.cwd()), os.environ.get("PYTHONPATH", "")])}
 
 
 def echoes(client: Client, size: Size) -> Run:

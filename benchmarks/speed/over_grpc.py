@@ -20,6 +20,7 @@ from dmo_client.channel import OPTIONS
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_client.v1.service_pb2_grpc import TrackerServiceStub
 from dmo_service.problems.dispatch import Dispatch, dispatch_contexts
+from tests.packages import plugged_in
 from tests.servers import Server
 
 # With the rounds for each. A turn is long enough to include a snapshot.
@@ -102,7 +103,9 @@ def changes(client: Client, server: Server) -> None:
 if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as folder,
-        Server(folder, "--log-level", "warning", environment=echo.plugged_in(Path(folder))) as server,
+        Server(
+            folder, "--log-level", "warning", environment=plugged_in(Path(folder), echo.ENTRY_POINTS)
+        ) as server,
         connect(server.address) as stream,
         Client(Unary(server.address)) as unary,
     ):

@@ -62,7 +62,8 @@ class OptimizerActor:
             structlog.get_logger().warning("plug-in left out", cause=fault)
         self._last_call, self._idle_seconds = time.monotonic(), math.inf
         threading.Thread(target=self._keep_house, daemon=True).start()
-        self._address = link.listen(ray.util.get_node_ip_address(), self._handle)
+        ip = ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
+        self._address = link.Listener(ip, self._handle).address
 
     def pulse(self, unloading: Unloading) -> Pulse:
         """Does not wait for the requests in hand, which tells a busy actor from a frozen one."""

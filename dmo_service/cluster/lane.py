@@ -38,6 +38,7 @@ class Lane:
         # Counted by `tick` and not read from a clock, so that a gateway that was held up blames nobody.
         self._silent_seconds = self._turn_seconds = 0
         self._is_in_turn = False
+        self._in_hand: list[bytes] = []
         self._tasks = [asyncio.create_task(self._take_pulse())]
 
     def wake(self) -> None:
@@ -78,8 +79,13 @@ class Lane:
         self._is_in_turn, self._turn_seconds = True, 0
         responses = None
         try:
-            replies = await link.call([request.payload for request in group])
-            responses = [rpc.TrackResponse.FromString(reply) for reply in replies]
+            if is_suspect := bool(group) and group[0].is_suspect:
+                await link.call([])  # it must not be blamed for an actor that had already gone
+            self._in_hand = [request.payload for request in group]
+            responses = [rpc.TrackResponse.FromString(reply) for reply in await link.call(self._in_hand)]
+            self._in_hand = []
+            if is_suspect:
+                self._queues.suspects.clear(group[0].payload)
         finally:
             self._is_in_turn = False
             self._queues.settle(group, responses or [_NO_ANSWER] * len(group))
@@ -101,6 +107,7 @@ class Lane:
     def _fail(self, cause: str) -> None:
         if not self.failure:
             self.failure = cause
+            self._queues.suspects.blame(self._in_hand)
             self.close()
             self._on_change(self)
 

@@ -9,10 +9,11 @@ import asyncio
 import hmac
 import secrets
 import socket
+import socketserver
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple, NoReturn, Self
+from typing import Any, NamedTuple, Self
 
 import msgpack
 
@@ -30,38 +31,30 @@ class Address(NamedTuple):
     secret: bytes
 
 
-def listen(ip: str, handle: Handler) -> Address:
-    """Serves each gateway in a thread of its own, for as long as the process lives."""
-    listener = socket.create_server((ip, 0), family=socket.AF_INET6 if ":" in ip else socket.AF_INET)
-    address = Address(ip, listener.getsockname()[1], secrets.token_bytes(_SECRET_BYTES))
+class Listener(socketserver.ThreadingTCPServer):
+    """The actor's end. It serves each gateway in a thread of its own."""
 
-    def accept() -> NoReturn:
-        while True:
-            with suppress(ConnectionError):
-                arguments = listener.accept()[0], address.secret, handle
-                threading.Thread(target=_serve, args=arguments, daemon=True).start()
+    daemon_threads, request_queue_size = True, socket.SOMAXCONN
 
-    threading.Thread(target=accept, daemon=True).start()
-    return address
+    def __init__(self, ip: str, handle: Handler) -> None:
+        self.address_family = socket.AF_INET6 if ":" in ip else socket.AF_INET
+        super().__init__((ip, 0), socketserver.BaseRequestHandler)
+        self.address = Address(ip, self.server_address[1], secrets.token_bytes(_SECRET_BYTES))
+        self._handle = handle
+        threading.Thread(target=self.serve_forever, daemon=True).start()
 
-
-def _serve(connection: socket.socket, secret: bytes, handle: Handler) -> None:
-    with suppress(OSError), connection, connection.makefile("rb", _BUFFER_BYTES) as incoming:
-        connection.settimeout(_GREETING_SECONDS)
-        if not hmac.compare_digest(incoming.read(_SECRET_BYTES), secret):
-            return
-        connection.settimeout(None)
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-        # Frees this thread if the gateway's machine vanishes.
-        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
-        while length := int.from_bytes(incoming.read(_LENGTH_BYTES)):
-            if len(packed := incoming.read(length)) == length:  # or else the gateway has gone
-                connection.sendall(_frame(handle(msgpack.unpackb(packed))))
-
-
-def _frame(messages: list[bytes]) -> bytes:
-    packed = msgpack.packb(messages)
-    return len(packed).to_bytes(_LENGTH_BYTES) + packed
+    def finish_request(self, connection: Any, _: object) -> None:
+        with suppress(OSError), connection.makefile("rb", _BUFFER_BYTES) as incoming:
+            connection.settimeout(_GREETING_SECONDS)
+            if not hmac.compare_digest(incoming.read(_SECRET_BYTES), self.address.secret):
+                return
+            connection.settimeout(None)
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+            # Frees this thread if the gateway's machine vanishes.
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+            while length := int.from_bytes(incoming.read(_LENGTH_BYTES)):
+                if len(packed := incoming.read(length)) == length:  # or else the gateway has gone
+                    connection.sendall(_frame(self._handle(msgpack.unpackb(packed))))
 
 
 class Link:
@@ -86,3 +79,8 @@ class Link:
 
     def close(self) -> None:
         self._writer.transport.abort()
+
+
+def _frame(messages: list[bytes]) -> bytes:
+    packed = msgpack.packb(messages)
+    return len(packed).to_bytes(_LENGTH_BYTES) + packed

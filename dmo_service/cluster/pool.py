@@ -155,6 +155,7 @@ class Pool:
             await asyncio.sleep(1)
             self._should_refresh.set()
             self._queues.expire(_LONGEST_WAIT_SECONDS)
+            self._queues.suspects.forget_old()
             for lane in list(self._lanes.values()):
                 lane.tick()
             self._head_silent_seconds += 1

@@ -12,6 +12,7 @@ from dmo_client import limits, wire
 from dmo_client.errors import DmoError, Overloaded, Unavailable
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.cluster import placement
+from dmo_service.cluster.suspects import MOST_LOSSES, Suspects
 
 Answer = asyncio.Future[rpc.TrackResponse]
 
@@ -45,6 +46,8 @@ class Queued(NamedTuple):
     payload: bytes
     answer: Answer
     since: float
+    is_suspect: bool
+    """It travels alone, so that no other request is blamed with it."""
 
 
 @dataclass
@@ -68,6 +71,7 @@ class Queues:
         # For each actor, the trackers that wait for it, next first.
         self._turns: dict[str, OrderedDict[str, _Backlog]] = {}
         self.usage = _Usage()
+        self.suspects = Suspects()
 
     @property
     def deepest(self) -> int:
@@ -83,12 +87,16 @@ class Queues:
     def add(self, tracker: str, payload: bytes) -> Answer:
         answer: Answer = asyncio.get_running_loop().create_future()
         backlog = self._backlogs.get(tracker) or _Backlog()
-        if not backlog.usage.has_room(payload, TRACKER_CAPACITY):
+        losses = self.suspects.losses(payload)
+        if losses >= MOST_LOSSES:
+            cause = f"{losses} actors were lost while serving this request, so it is not tried again"
+            answer.set_result(wire.error_response(DmoError(cause)))
+        elif not backlog.usage.has_room(payload, TRACKER_CAPACITY):
             answer.set_result(wire.error_response(Overloaded("this tracker's queue is full")))
         elif not self.usage.has_room(payload, GATEWAY_CAPACITY):
             answer.set_result(wire.error_response(Overloaded("the gateway's queue is full")))
         else:
-            backlog.waiting.append(Queued(tracker, payload, answer, time.monotonic()))
+            backlog.waiting.append(Queued(tracker, payload, answer, time.monotonic(), losses > 0))
             backlog.usage.count(payload)
             self.usage.count(payload)
             if tracker not in self._backlogs:
@@ -102,7 +110,7 @@ class Queues:
         backlogs = deque(itertools.islice(turns.values(), GROUP_CAPACITY.requests))
         group: list[Queued] = []
         usage = _Usage()
-        while backlogs and (not group or usage.has_room(backlogs[0].waiting[0].payload, GROUP_CAPACITY)):
+        while backlogs and (not group or _may_join(backlogs[0].waiting[0], group, usage)):
             backlog = backlogs.popleft()
             group.append(request := backlog.waiting.popleft())
             usage.count(request.payload)
@@ -150,3 +158,7 @@ class Queues:
             del self._backlogs[request.tracker]
         if not request.answer.cancelled():
             request.answer.set_result(response)
+
+
+def _may_join(request: Queued, group: list[Queued], usage: _Usage) -> bool:
+    return usage.has_room(request.payload, GROUP_CAPACITY) and not (request.is_suspect or group[0].is_suspect)

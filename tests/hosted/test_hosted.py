@@ -20,6 +20,7 @@ from dmo_service.store.database import sqlite_url
 from tests.docs.support import aimed_at, example
 from tests.gateway.support import wait_until
 from tests.hosted import problems
+from tests.packages import plugged_in
 from tests.servers import Server
 from tests.service.support import LINE, line
 from tests.store.support import Hosts
@@ -140,9 +141,7 @@ def test_a_bad_registration_names_its_cause(flag, cause):
 
 
 def test_an_entry_point_registers_a_problem(tmp_path, monkeypatch):
-    (package := tmp_path / "plant-1.dist-info").mkdir()
-    (package / "METADATA").write_text("Name: plant\nVersion: 1\n")
-    (package / "entry_points.txt").write_text("[dmo.hosted]\nmine = tests.hosted.problems:Slow\n")
+    plugged_in(tmp_path, "[dmo.hosted]\nmine = tests.hosted.problems:Slow\n")
     monkeypatch.syspath_prepend(tmp_path)
     assert registered([])["mine"].evaluations == 200
 

@@ -4,6 +4,7 @@ import pytest
 from dmo_service.problems import attained, igd, load, names
 from dmo_service.problems.benchmark import bounds_of
 from dmo_service.problems.sampling import grid
+from tests.packages import plugged_in
 
 
 def pareto_set(benchmark, change):
@@ -62,10 +63,7 @@ def test_another_package_can_add_a_problem(tmp_path, monkeypatch):
     (tmp_path / "my_problems.py").write_text(
         "from dmo_service.problems import load\ndef wide(n: int = 40): return load('FDA1', n=n)"
     )
-    metadata = tmp_path / "my_problems-1.dist-info"
-    metadata.mkdir()
-    (metadata / "METADATA").write_text("Name: my_problems\nVersion: 1")
-    (metadata / "entry_points.txt").write_text("[dmo.problems]\nwide = my_problems:wide")
+    plugged_in(tmp_path, "[dmo.problems]\nwide = my_problems:wide")
     monkeypatch.syspath_prepend(tmp_path)
     assert "wide" in names()
     assert len(load("wide", n="50", rotated=True).problem.variables) == 50

@@ -34,7 +34,7 @@ class _Stream:
 
     @property
     def is_open(self) -> bool:
-        return not self._call.done()
+        return self._call.is_active()
 
     def exchange(self, request: bytes, timeout: float) -> rpc.TrackResponse:
         self._deadline = time.monotonic() + timeout
