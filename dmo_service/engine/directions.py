@@ -64,15 +64,18 @@ def match_to_directions(objectives: Matrix, directions: Matrix) -> Indices:
     rows = np.tile(np.arange(len(objectives)), math.ceil(count / len(objectives)))
     if count > _LARGEST_ASSIGNMENT:
         rows = rows[:count] if len(objectives) < count else np.arange(count) * len(objectives) // count
-    return rows[_assign(directions, on_simplex[rows])]
+    return rows[pair_off(directions, on_simplex[rows])]
 
 
-def _assign(directions: Matrix, places: Matrix) -> Indices:
-    """The best assignment costs the cube of its size, so large ones are halved along their widest axis."""
+def pair_off(directions: Matrix, places: Matrix) -> Indices:
+    """A different row of `places` for each of `directions`, as near as can be.
+
+    The best assignment costs the cube of its size, so large ones are halved along their widest axis.
+    """
     if len(directions) <= _LARGEST_ASSIGNMENT:
         return linear_sum_assignment(cdist(directions, places, "sqeuclidean"))[1]
     axis, matched = directions.std(axis=0).argmax(), np.empty(len(directions), np.int64)
     halves = (np.array_split(np.argsort(each[:, axis], kind="stable"), 2) for each in (directions, places))
     for slots, rows in zip(*halves, strict=True):
-        matched[slots] = rows[_assign(directions[slots], places[rows])]
+        matched[slots] = rows[pair_off(directions[slots], places[rows])]
     return matched

@@ -3,6 +3,7 @@
 import numpy as np
 
 from dmo_service.engine.arrays import Indices, Matrix
+from dmo_service.engine.directions import pair_off
 from dmo_service.engine.points import FROM_PREDICTOR, NO_SLOT, Candidates
 from dmo_service.engine.setup import Setup
 from dmo_service.engine.state import Stateful
@@ -27,6 +28,13 @@ class Prediction(Stateful):
         self._holder = np.full(len(predicted), _WAITING)
         self._queue = np.arange(len(predicted))  # the rows not yet evaluated, next first
         self._was_retried = False
+
+    def lead_with(self, x: Matrix) -> None:
+        """Starts again with `x` as the first points. Each takes the slot of a near one that it replaces."""
+        points, rows = self.candidates.x.copy(), np.arange(len(self.candidates))
+        rows[: len(x)] = pair_off(x, points[: len(x)])
+        points[: len(x)] = x
+        self.start(self.candidates[rows].moved_to(points))
 
     def put_first(self, further: Candidates) -> None:
         rows = len(self.candidates) + np.arange(len(further))

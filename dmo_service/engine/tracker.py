@@ -216,15 +216,17 @@ class Tracker(Stateful):
         for results in (*past, facts.current):
             self._start(results.context, results.bounds, results.time, results.number)
             if results is facts.current:
-                x = self.prediction.candidates.x.copy()
-                x[: len(facts.predicted)] = self._space.to_unit(facts.predicted)
-                self.prediction.start(self.prediction.candidates.moved_to(x))
+                self.prediction.lead_with(self._space.to_unit(facts.predicted))
             for first in range(0, len(results.x), self.setup.population):
                 rows = slice(first, first + self.setup.population)
                 objectives, constraints = np.hsplit(results.values[rows], [self.setup.objectives])
                 told = Told.checked(self.setup, self.signs, objectives, constraints, None)
                 self._absorb(Candidates.of(results.x[rows]), told)
-        self.finished, self._is_announced = None, facts.current.number > 0 or facts.current.time is not None
+        self.finished = None
+        # With detection, environments also start unannounced.
+        self._is_announced = facts.current.time is not None or (
+            facts.current.number > 0 and not self._detector
+        )
         self._ledger.resume(facts, self._sentinels)
         if self._detector:
             self._detector.resume(self._space.to_unit(facts.sentinels), facts.sentinel_values)

@@ -203,3 +203,29 @@ def test_detection_carries_on_after_an_upgrade(file_hosts, monkeypatch, has_chan
     upgrade(file_hosts, monkeypatch)
     batch = tracker.ask()
     assert tracker.tell(batch, line(batch.x) + 0.01 * has_changed).environment == has_changed
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_predicted_recommendation_stays_at_its_end_of_the_front(file_hosts, monkeypatch, seed):
+    """This predictor orders its points anew each time that it runs."""
+    tracker = file_hosts.client.open(
+        "line", LINE, optimizer="nsga2", predictor="random", seed=seed, population=40
+    )
+    for _ in range(6):
+        tracker.change()
+        tracker.run(line, 400)
+    tracker.change()
+    before = [tracker.recommend(weights={end: 1}).values["a"] for end in ("left", "right")]
+    file_hosts.host.loaded.unload_all()
+    upgrade(file_hosts, monkeypatch)
+    after = [tracker.recommend(weights={end: 1}).values["a"] for end in ("left", "right")]
+    assert after == pytest.approx(before, abs=0.15)
+
+
+def test_a_tracker_that_has_only_detected_changes_may_still_begin_to_give_times(file_hosts, monkeypatch):
+    tracker = file_hosts.client.open("line", LINE, **QUICK, detect_changes=True)
+    tracker.run(line, 60)
+    tracker.run(lambda x: line(x) + 1, 60)
+    file_hosts.host.loaded.unload_all()
+    upgrade(file_hosts, monkeypatch)
+    assert tracker.change(time=5).environment == 2
