@@ -15,6 +15,13 @@ from dmo_service.cluster import placement
 from dmo_service.cluster.suspects import MOST_LOSSES, Suspects
 
 Answer = asyncio.Future[rpc.TrackResponse]
+Submit = Callable[[rpc.TrackRequest], Answer]
+
+
+def refusal(error: DmoError) -> Answer:
+    answer: Answer = asyncio.get_running_loop().create_future()
+    answer.set_result(wire.error_response(error))
+    return answer
 
 
 class Load(NamedTuple):
@@ -85,23 +92,22 @@ class Queues:
                 self._line_up(tracker)
 
     def add(self, tracker: str, payload: bytes) -> Answer:
-        answer: Answer = asyncio.get_running_loop().create_future()
         backlog = self._backlogs.get(tracker) or _Backlog()
-        losses = self.suspects.losses(payload)
-        if losses >= MOST_LOSSES:
-            cause = f"{losses} actors were lost while serving this request, so it is not tried again"
-            answer.set_result(wire.error_response(DmoError(cause)))
-        elif not backlog.usage.has_room(payload, TRACKER_CAPACITY):
-            answer.set_result(wire.error_response(Overloaded("this tracker's queue is full")))
-        elif not self.usage.has_room(payload, GATEWAY_CAPACITY):
-            answer.set_result(wire.error_response(Overloaded("the gateway's queue is full")))
-        else:
-            backlog.waiting.append(Queued(tracker, payload, answer, time.monotonic(), losses > 0))
-            backlog.usage.count(payload)
-            self.usage.count(payload)
-            if tracker not in self._backlogs:
-                self._backlogs[tracker] = backlog
-                self._line_up(tracker)
+        if (losses := self.suspects.losses(payload)) >= MOST_LOSSES:
+            return refusal(
+                DmoError(f"{losses} actors were lost while serving this request; it is not tried again")
+            )
+        if not backlog.usage.has_room(payload, TRACKER_CAPACITY):
+            return refusal(Overloaded("this tracker's queue is full"))
+        if not self.usage.has_room(payload, GATEWAY_CAPACITY):
+            return refusal(Overloaded("the gateway's queue is full"))
+        answer: Answer = asyncio.get_running_loop().create_future()
+        backlog.waiting.append(Queued(tracker, payload, answer, time.monotonic(), losses > 0))
+        backlog.usage.count(payload)
+        self.usage.count(payload)
+        if tracker not in self._backlogs:
+            self._backlogs[tracker] = backlog
+            self._line_up(tracker)
         return answer
 
     def take(self, actor: str) -> list[Queued]:

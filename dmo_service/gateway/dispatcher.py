@@ -2,17 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 
 import structlog
 
 from dmo_client import limits, wire
 from dmo_client.errors import Code, DmoError, Unavailable
 from dmo_client.v1 import service_pb2 as rpc
+from dmo_service.cluster.queues import Answer, Submit, refusal
 from dmo_service.gateway.metrics import SERVER_FAULTS, Metrics
-
-Answer = asyncio.Future[rpc.TrackResponse]
-Submit = Callable[[rpc.TrackRequest], Answer]
 
 # Watchers poll on the same ticks, so that those who are level share one call to the actor.
 _WATCH_TICK_SECONDS = 0.1
@@ -47,9 +44,7 @@ class Dispatcher:
         return answer
 
     def refuse(self, request: rpc.TrackRequest, error: DmoError) -> Answer:
-        refusal: Answer = asyncio.get_running_loop().create_future()
-        refusal.set_result(wire.error_response(error))
-        return self._observed(request, refusal)
+        return self._observed(request, refusal(error))
 
     async def call(self, request: rpc.TrackRequest) -> rpc.TrackResponse:
         await self.is_started.wait()

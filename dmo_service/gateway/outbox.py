@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from dmo_client import limits, wire
 from dmo_client.errors import Unavailable
-from dmo_service.gateway.dispatcher import Answer
+from dmo_service.cluster.queues import Answer
 
 # How many requests may be in hand. Beyond that, gRPC's flow control holds the sender back.
 _WINDOW = 64

@@ -2,7 +2,7 @@
 
 import asyncio
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,9 @@ import structlog
 from dmo_client import DmoError, InvalidArgument, NotFound, TrackerInfo, aio, limits, wire
 from dmo_client.client_calls import DEFAULT_TIMEOUT
 from dmo_client.v1 import service_pb2 as rpc
+from dmo_service.cluster.queues import Answer, Submit, refusal
 from dmo_service.hosted.registration import HostedProblem
 from dmo_service.hosted.workers import Evaluator, Workers
-
-Answer = asyncio.Future[rpc.TrackResponse]
-Submit = Callable[[rpc.TrackRequest], Answer]
 
 _SURVEY_SECONDS = 5.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 5.0
@@ -59,9 +57,7 @@ class Refiner:
             try:
                 request = self._with_problem(request)
             except DmoError as error:
-                refusal: Answer = asyncio.get_running_loop().create_future()
-                refusal.set_result(wire.error_response(error))
-                return refusal
+                return refusal(error)
         answer = self._submit(request)
         # Even if this gateway hosts nothing, so that it can say why a hosted tracker gets no front.
         if request.HasField("change") and request.change.guard.tracker_uid not in self._not_hosted:
