@@ -1,4 +1,4 @@
-"""What the dashboard costs a browser, and what it costs a tracker that works as fast as it can.
+"""What the dashboard costs a browser and the server.
 
 python -m benchmarks.speed.dashboard
 """
@@ -25,9 +25,9 @@ SIZES = {
     Size(2_000, 1_000, 3, 2): 4,
 }
 """With the number of environments that each has behind it when the page opens."""
-TRACKERS, REDRAWS, ROUNDS = 1_000, 3, 1
-# Longer than the gateway's longest rest, so that each round holds a read.
-ROUND_SECONDS = 32
+TRACKERS, REDRAWS = 1_000, 3
+# Longer than the gateway's longest rest, so that each measurement holds a read.
+SECONDS = 32
 PATIENCE_MS = 300_000
 _HIDE = "Object.defineProperty(document, 'hidden', { value: true, configurable: true })"
 _SHOW_UNTIL_REDRAWN = """() => new Promise((resolve) => {
@@ -76,36 +76,33 @@ def drawing(page: Page, url: str, change: Callable[[], object]) -> tuple[float, 
     return opening, median(redraws)
 
 
-def slowdown(page: Page, url: str, server: Server, work: Callable[[], object]) -> float:
-    """The server's CPU for the same work, with the page open against closed."""
+def server_milliseconds(page: Page, url: str, server: Server, change: Callable[[], object]) -> float:
+    """The CPU ms per second that the open page adds, counted only while the tracker rests."""
     processes = [psutil.Process(server.process.pid), *server.children()]
 
-    def cpu_per_piece() -> float:
-        meter, pieces, deadline = CpuMeter(processes), 0, time.monotonic() + ROUND_SECONDS
-        with meter:
-            while time.monotonic() < deadline:
-                work()
-                pieces += 1
-        return meter.seconds / pieces
+    def between_changes() -> float:
+        meter = CpuMeter(processes)
+        for _ in range(SECONDS):
+            change()
+            with meter:
+                time.sleep(1)
+        return 1e3 * meter.seconds / SECONDS
 
-    ratios = []
-    for _ in range(ROUNDS):
-        page.goto("about:blank")
-        closed = cpu_per_piece()
-        page.goto(url)
-        expect(page.locator("#link")).to_contain_text("Live")
-        ratios.append(cpu_per_piece() / closed)
-    return median(ratios)
+    page.goto("about:blank")
+    closed = between_changes()
+    page.goto(url)
+    expect(page.locator("#link")).to_contain_text("Live")
+    return between_changes() - closed
 
 
 def report(browser: Browser, server: Server, client: Client) -> None:
-    print_heading("page", "browser: open, ms", "browser: redraw, ms", "server CPU, open / closed")
+    print_heading("page", "browser: open, ms", "browser: redraw, ms", "server: CPU ms per second")
 
     def measure(title: object, url: str, tracker: Tracker, size: Size) -> None:
         with browser.new_page(viewport={"width": 1920, "height": 1080}) as page:
             page.set_default_timeout(PATIENCE_MS)
             work = partial(environment, tracker, size)
-            print_row(title, *drawing(page, url, work), slowdown(page, url, server, work))
+            print_row(title, *drawing(page, url, work), server_milliseconds(page, url, server, work))
 
     for size, environments in SIZES.items():
         tracker = client.open("measured", size.problem, **size.settings("nsga2"))

@@ -15,7 +15,7 @@ from dmo_service.engine.tracker import Batch, Tracker
 from dmo_service.host import definition, messages, mutations, retries, snapshot
 from dmo_service.host.rebuilding import Rebuilding
 from dmo_service.store.records import Acquired, LogEntry, Snapshot, Writes
-from dmo_service.store.store import Store
+from dmo_service.store.store import FRONTS_DELETED_AT_ONCE, Store
 
 # A snapshot is due when replaying the log since the last one would take this long, or this many entries.
 _REPLAY_SECONDS, _REPLAY_ENTRIES = 0.1, 128
@@ -23,8 +23,8 @@ _REPLAY_SECONDS, _REPLAY_ENTRIES = 0.1, 128
 _SNAPSHOT_BYTES_PER_SECOND = 100e6
 # Event ids are small, so a short history need not shorten the feed that can be replayed.
 _LEAST_EVENTS_KEPT = 10_000
-# One write deletes at most this many fronts, and about this many bytes of them, so that it cannot time out.
-_FRONTS_PRUNED, _BYTES_PRUNED = 2_000, 32 * 2**20
+# One write deletes about this many bytes of fronts at most, so that it cannot time out.
+_BYTES_PRUNED = 32 * 2**20
 # Beside what its snapshot holds, a tracker takes about this much, and this many copies of its population.
 _FIXED_BYTES, _POPULATIONS_NOT_SAVED = 200_000, 16
 # A guess at the first snapshot's size.
@@ -205,7 +205,8 @@ class LoadedTracker:
         writes, retention = self.writes, self.definition.settings.retention
         writes.oldest_front = max(writes.oldest_front, self.environment.number - retention)
         writes.oldest_event = self.environment.number - max(retention, _LEAST_EVENTS_KEPT)
-        writes.most_pruned = len(writes.fronts) + min(_FRONTS_PRUNED, _BYTES_PRUNED // self.population_bytes)
+        step = min(FRONTS_DELETED_AT_ONCE, _BYTES_PRUNED // self.population_bytes)
+        writes.most_pruned = len(writes.fronts) + step
 
     def _replay(self, saved: snapshot.Saved | None, entries: list[LogEntry]) -> None:
         if saved:

@@ -17,7 +17,7 @@ from dmo_service.store.writing import write
 PATIENCE_SECONDS = 10.0
 _MIGRATION_SECONDS = 3600.0
 # A long history is deleted in steps, so that no statement times out or holds SQLite's lock for long.
-_FRONTS_DELETED_AT_ONCE = 2_000
+FRONTS_DELETED_AT_ONCE = 2_000
 
 _DESCRIPTIONS = select(trackers, definitions.c.definition).outerjoin(definitions)
 
@@ -91,7 +91,7 @@ class Store:
         own = select(history.c.environment).where(history.c.uid == uid).order_by(history.c.environment)
         while True:
             with self._transaction() as connection:
-                kept = connection.scalar(own.offset(_FRONTS_DELETED_AT_ONCE).limit(1))
+                kept = connection.scalar(own.offset(FRONTS_DELETED_AT_ONCE).limit(1))
                 if kept is None:
                     connection.execute(delete(trackers).where(trackers.c.uid == uid))
                     return

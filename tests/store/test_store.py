@@ -72,7 +72,7 @@ def test_the_count_of_trackers_has_a_limit(hosts, monkeypatch):
 
 
 def test_deleting_a_tracker_leaves_no_row(hosts, monkeypatch):
-    monkeypatch.setattr(store, "_FRONTS_DELETED_AT_ONCE", 2)
+    monkeypatch.setattr(store, "FRONTS_DELETED_AT_ONCE", 2)
     tracker = hosts.client.open("line", LINE, **QUICK)
     for change in range(7):
         tracker.change(event_id=f"event-{change}")
@@ -111,7 +111,7 @@ def test_trackers_past_the_memory_limit_take_turns_and_give_the_same_batches(hos
 
 
 def test_a_lowered_retention_holds_at_once_and_frees_the_store_in_steps(hosts, monkeypatch):
-    monkeypatch.setattr(loaded, "_FRONTS_PRUNED", 4)
+    monkeypatch.setattr(loaded, "FRONTS_DELETED_AT_ONCE", 4)
     tracker = hosts.client.open("line", LINE, **QUICK)
     for _ in range(21):
         tracker.change()
