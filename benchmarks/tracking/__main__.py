@@ -14,7 +14,7 @@ CHECKS = {
     check.__name__: check
     for check in (
         *(checks.df, checks.dispatch, checks.equality, checks.groups, checks.thesis, checks.slow),
-        *(checks.peers, checks.overhead, ablation, plot),
+        *(checks.plants, checks.peers, checks.overhead, ablation, plot),
     )
 }
 

@@ -1,6 +1,8 @@
 """Each check prints a table and says whether `auto` meets its targets."""
 
 import math
+from collections.abc import Iterable
+from itertools import product
 from statistics import fmean, geometric_mean
 
 import numpy as np
@@ -9,7 +11,7 @@ from benchmarks.tracking import targets
 from benchmarks.tracking.lab import Lab, print_table, verdict
 from benchmarks.tracking.pymoo_peers import PEERS, peer_migd, run_peer
 from benchmarks.tracking.targets import DF, DF_TARGETS, STANDARD
-from dmo_service.bench.run import Run, run
+from dmo_service.bench.run import Protocol, Run, run
 
 # The floor is an estimate. An excess below this share of it must not flatter a mean of ratios.
 _LEAST_EXCESS = 0.05
@@ -89,11 +91,21 @@ def peers(lab: Lab) -> bool:
 
 def slow(lab: Lab) -> bool:
     """Only the first rows of each predicted population are evaluated."""
-    lab, rows, methods = lab.with_few_seeds(), [], ("auto", *targets.BASELINES)
-    for problem in (f"dispatch6:series={lab.series}", "portfolio", "DF1:n_t=50", "DF1", "DF3", "DF5"):
-        for protocol in targets.SLOW_SIMULATOR:
-            migds = [lab.migd(problem, method, protocol) for method in methods]
-            rows.append((problem.partition(":series")[0], protocol.evaluations, *migds))
+    problems = (f"dispatch6:series={lab.series}", "portfolio", "DF1:n_t=50", "DF1", "DF3", "DF5")
+    return _beats_baselines(lab.with_few_seeds(), product(problems, targets.SLOW_SIMULATOR))
+
+
+def plants(lab: Lab) -> bool:
+    return _beats_baselines(
+        lab, [(name, Protocol(evaluations=count)) for name, count in targets.PLANT_BUDGETS]
+    )
+
+
+def _beats_baselines(lab: Lab, cases: Iterable[tuple[str, Protocol]]) -> bool:
+    rows, methods = [], ("auto", *targets.BASELINES)
+    for problem, protocol in cases:
+        migds = [lab.migd(problem, method, protocol) for method in methods]
+        rows.append((problem.partition(":series")[0], protocol.evaluations, *migds))
     print_table(("Problem", "Evaluations per change", *methods), rows)
     return verdict("the worst ratio of MIGDs", [row[2] / min(row[3:]) for row in rows], 1)
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from joblib import Memory
 
+from benchmarks.tracking.plants import PLANTS
 from benchmarks.tracking.targets import FEW_SEEDS
 from dmo_service.bench.notation import benchmark_of
-from dmo_service.bench.run import Protocol, Result, Run
+from dmo_service.bench.run import Protocol, Result, Run, run
 from dmo_service.bench.runner import complete
 from dmo_service.problems import floor
 
@@ -35,6 +36,8 @@ class Lab:
         """One for each seed."""
         settings = {"problem": problem, "method": method, "tau_t": generations, **protocol.model_dump()}
         runs = [Run(seed=seed, **settings) for seed in self.seeds]
+        if problem in PLANTS:
+            return [self.cached(_run_plant)(plan) for plan in runs]
         return list(complete(runs, self.directory / "runs", workers=1).values())
 
     def migd(self, problem: str, method: str, protocol: Protocol, generations: int = 10) -> float:
@@ -46,6 +49,10 @@ class Lab:
         is_disguised = options.startswith(("rotated", "noise"))
         seeds = self.seeds if "walk" in options else [0]
         return fmean(self.cached(_floor)(name if is_disguised else problem, protocol, seed) for seed in seeds)
+
+
+def _run_plant(plan: Run) -> Result:
+    return run(plan, PLANTS[plan.problem]())
 
 
 def _floor(problem: str, protocol: Protocol, seed: int) -> float:

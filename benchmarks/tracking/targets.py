@@ -48,6 +48,13 @@ PUBLISHED_METHODS = ("moead+kalman", "moead+svr", "nsga2+isvm")
 SHARE_OF_DNSGA2_CPU = 0.5
 
 SLOW_SIMULATOR = [Protocol(evaluations=count) for count in (20, 50)]
+PLANT_BUDGETS = [
+    ("Still", 50),
+    ("Still", 100),
+    ("Rippled", 1000),
+    ("Switchboard", 300),
+    ("Switchboard", 1000),
+]
 
 
 def groups(series: str) -> dict[str, list[str]]:

@@ -57,7 +57,7 @@ def match_to_directions(objectives: Matrix, directions: Matrix) -> Indices:
     on_simplex = above_ideal / above_ideal.sum(axis=1, keepdims=True)
     if size == 2:
         # On a line, the best assignment is by rank.
-        ranks = np.rint(np.linspace(0, len(objectives) - 1, count)).astype(np.int64)
+        ranks = np.rint(np.arange(count) * ((len(objectives) - 1) / max(count - 1, 1))).astype(np.int64)
         matched = np.empty(count, np.int64)
         matched[np.argsort(directions[:, 0])] = np.argsort(on_simplex[:, 0], kind="stable")[ranks]
         return matched

@@ -9,6 +9,7 @@ from dmo_service.engine.arrays import Vector
 from dmo_service.engine.frame import find_front
 from dmo_service.engine.points import NO_SLOT, Candidates, Points
 from dmo_service.engine.predictors.base import Lesson
+from dmo_service.engine.scale import median
 from dmo_service.engine.setup import Setup
 from dmo_service.engine.state import Stateful
 
@@ -89,4 +90,6 @@ class Health(Stateful):
         predicted = predicted[predicted.slot != NO_SLOT]
         if len(predicted):
             moved = lesson.population.x[predicted.slot] - predicted.x
-            self.prediction_error = float(np.median(np.sqrt(np.mean(moved**2, axis=1))))
+            self.prediction_error = float(
+                median(np.sqrt(np.einsum("ij,ij->i", moved, moved) / moved.shape[1]))
+            )

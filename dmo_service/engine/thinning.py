@@ -1,5 +1,7 @@
 """Choosing an evenly spread subset of a front."""
 
+import math
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -16,7 +18,7 @@ def thin(objectives: Matrix, count: int) -> Indices:
     rows, frame = find_front(objectives)
     if len(rows) <= count:
         return rows
-    return rows[spread_evenly(frame.scaled(objectives[rows]), count)]
+    return rows[spread_evenly(frame.scaled(objectives.take(rows, 0)), count)]
 
 
 def spread_evenly(scaled: Matrix, count: int) -> Indices:
@@ -25,7 +27,7 @@ def spread_evenly(scaled: Matrix, count: int) -> Indices:
         return np.arange(len(scaled))
     if scaled.shape[1] == 2:
         order = np.argsort(scaled[:, 0] - scaled[:, 1], kind="stable")
-        return order[_even_along_curve(scaled[order], count)]
+        return order[_even_along_curve(scaled.take(order, 0), count)]
     # On a surface, laggards are seldom dominated. This leaves them out, and evens out the density.
     pool = most_telling(
         np.ascontiguousarray(scaled.T), max(count, min(len(scaled), _POOL * count, _LARGEST_POOL))
@@ -90,12 +92,21 @@ def farthest_first(points: Matrix, start: Indices, count: int) -> Indices:
     return chosen
 
 
+@kernel(MATRIX, INT)
 def _even_along_curve(curve: Matrix, count: int) -> Indices:
     """At most `count` rows of a sorted two-objective front, equally far apart. Gaps cost no points."""
-    steps = np.hypot(*(curve[1:] - curve[:-1]).T)
+    steps = np.empty(len(curve) - 1)
+    for i in range(len(steps)):
+        steps[i] = math.hypot(curve[i + 1, 0] - curve[i, 0], curve[i + 1, 1] - curve[i, 1])
     # The spacing at which the curve holds `count` points, if each of its k widest gaps takes up just one.
-    rest = np.sort(steps).cumsum()[::-1][: count - 1]
-    spacing = (rest / np.arange(count - 1, 0, -1)).min(initial=np.inf)
-    along = np.concatenate([[0.0], np.minimum(steps, spacing).cumsum()])
-    midpoints = 0.5 * (along[1:] + along[:-1])
-    return np.unique(midpoints.searchsorted(np.arange(count) * (along[-1] / max(count - 1, 1))))
+    spacing, rest = np.inf, np.sort(steps).cumsum()
+    for k in range(count - 1):
+        spacing = min(spacing, rest[-1 - k] / (count - 1 - k))
+    steps = np.minimum(steps, spacing)
+    interval = steps.sum() / max(count - 1, 1)
+    is_chosen, row, along = np.zeros(len(curve), np.bool_), 0, 0.0
+    for mark in range(count):
+        while row < len(steps) and along + steps[row] / 2 < mark * interval:
+            row, along = row + 1, along + steps[row]
+        is_chosen[row] = True
+    return is_chosen.nonzero()[0]

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.tracking.plants import Rippled, Switchboard
 from dmo_client import Choice, Integer, Minimize, Problem, Real
 from dmo_service.bench import Run, run
 from dmo_service.engine.directions import match_to_directions, reference_directions
@@ -32,6 +33,9 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
         ("dispatch6", {"evaluations": 30, "changes": 40, "score_from": 25}, 0.025),
         ("dispatch6:equality", {"evaluations": 600}, 0.02),
         ("DF5", {"evaluations": 50, "changes": 20}, 1.3),
+        ("DF1", {"evaluations": 100, "changes": 20}, 0.2),
+        # Half of the front lies below x = 1e-30 by the last change.
+        ("FDA3:n_t=5", {"changes": 15, "score_from": 11, "tau_t": 20, "n": 10}, 0.01),
     ],
 )
 def test_tracks(problem, protocol, limit):
@@ -119,8 +123,8 @@ def test_uses_a_context_that_tells_and_drops_one_that_does_not():
     assert leaders[10:].count("model") < 5
 
 
-@pytest.mark.parametrize("rows", [50, 100])
-def test_keeps_a_good_front_when_only_predicted_points_are_evaluated(rows):
+@pytest.mark.parametrize(("rows", "limit"), [(50, 0.02), (100, 0.012)])
+def test_keeps_a_good_front_when_only_predicted_points_are_evaluated(rows, limit):
     def sharp(x):
         waste = 1 + np.abs(x[:, 1:] - 0.5) @ np.logspace(-1, 2, 5)
         return np.column_stack([x[:, 0], (1 - x[:, 0]) ** 2]) * waste[:, None]
@@ -132,9 +136,40 @@ def test_keeps_a_good_front_when_only_predicted_points_are_evaluated(rows):
     for _ in range(15):
         batch = tracker.change()
         tracker.tell(batch.id, sharp(batch.x[:rows]), rows=np.arange(rows))
-    assert (
-        moocore.igd(tracker.front().objectives, sharp(np.linspace([0] + [0.5] * 5, [1] + [0.5] * 5))) < 0.04
-    )
+    front = tracker.front().objectives
+    assert len(front) > 0.75 * rows
+    assert moocore.igd(front, sharp(np.linspace([0] + [0.5] * 5, [1] + [0.5] * 5))) < limit
+
+
+def test_follows_a_system_that_stood_still_and_then_moves():
+    case = Drifting()
+    tracker = start(case, population=100)
+    follow(tracker, case, [0], batches=30)
+    follow(tracker, case, [0] * 15 + list(range(1, 11)) + [10] * 5, batches=1)
+    assert np.median(case.distance(tracker.front().x, 10)) < 0.06  # it has moved by 0.35
+
+
+def test_goes_on_improving_a_poor_front_that_stands_still():
+    case = Drifting()
+    tracker = start(case, population=100)
+    follow(tracker, case, [10] * 40, batches=1)
+    assert len(tracker.front().x) > 25 and np.median(case.distance(tracker.front().x, 10)) < 0.08
+
+
+@pytest.mark.parametrize(("plant", "limit"), [(Rippled, 0.018), (Switchboard, 0.023)])
+def test_tracks_a_rough_plant(plant, limit):
+    assert run(Run(problem=plant.__name__, seed=1, changes=24, score_from=8), plant()).mean() < limit
+
+
+def test_absurd_values_overflow_nothing():
+    case, rng = Drifting(), np.random.default_rng(0)
+    tracker = start(case)
+    for change in range(8):
+        batch = tracker.change()
+        for _ in range(5):
+            objectives = case.evaluate(batch.x, change)[0]
+            batch = tracker.tell(batch.id, objectives * 10 ** rng.uniform(-300, 300, objectives.shape))
+            assert_valid(batch.x, case.problem)
 
 
 def test_a_penalty_value_does_not_set_the_units():

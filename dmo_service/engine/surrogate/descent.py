@@ -11,6 +11,8 @@ from dmo_service.engine.surrogate.surrogate import Fit
 _GRADIENTS = numba.float64[:, :, ::1]
 _PASSES, _SWEEPS = 4, 12
 _TINY = 1e-30
+# A penalty value can make the model's units absurdly unlike the front's.
+_LARGEST_RATIO = 1e30
 _LEAST_WEIGHT = 0.003
 _PENALTY = 3.0
 _ON_BORDER = 0.1  # in a constraint's unit
@@ -25,8 +27,9 @@ def descend(
     """
     space, size = setup.space, fit.objectives
     x = x.copy()
-    scale = fit.unit[:size] / span
-    aims = (aims - fit.origin[:size]) / fit.unit[:size]
+    unit = fit.unit[:size]
+    scale = unit / np.maximum(span, unit / _LARGEST_RATIO)
+    aims = (aims - fit.origin[:size]).clip(-_LARGEST_RATIO * unit, _LARGEST_RATIO * unit) / unit
     low, high = _with_margin(fit, len(x), setup.rng)
     box = _box(setup, space.is_choice, x.shape[1])
     multipliers = np.zeros((len(x), len(fit.unit)))
@@ -70,16 +73,23 @@ def _pull_within(
     fit: Fit, x: Matrix, low: Matrix, high: Matrix, setup: Setup, steps: list[Mask | None]
 ) -> Matrix:
     """A Newton step on the constraints for each of `steps`, which may name the variables that move."""
-    x, size = x.copy(), fit.objectives
+    size = fit.objectives
+    expected = fit.model.predict(x)[:, size:]
+    rows = np.flatnonzero(((expected < low) | (expected > high)).any(axis=1))
+    if not len(rows):
+        return x
+    some, low, high = x[rows], low[rows], high[rows]
     box = _box(setup, setup.space.is_discrete, x.shape[1])
     for movers in steps:
-        values, gradients = fit.model.linearise(x)
+        values, gradients = fit.model.linearise(some)
         slopes = np.ascontiguousarray(gradients[:, size:])
         if movers is not None:
-            slopes *= movers[:, None]
-        limits, rate, multipliers = values[:, size:].copy(), np.ones(len(x)), np.zeros(low.shape)
-        moved, pull = np.zeros_like(x), np.zeros_like(x)
-        _step(x, limits, slopes, 0, low, high, box, rate / 2, rate, multipliers, moved, pull)
+            slopes *= movers[rows, None]
+        limits, rate, multipliers = values[:, size:].copy(), np.ones(len(rows)), np.zeros(low.shape)
+        moved, pull = np.zeros_like(some), np.zeros_like(some)
+        _step(some, limits, slopes, 0, low, high, box, rate / 2, rate, multipliers, moved, pull)
+    x = x.copy()
+    x[rows] = some
     return x
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dmo_service.engine.arrays import Matrix, Vector
+from dmo_service.engine.scale import median
 from dmo_service.engine.setup import Setup
 from dmo_service.engine.state import Stateful
 from dmo_service.engine.surrogate.metric import Metric
@@ -76,7 +77,7 @@ class Surrogate(Stateful):
         tolerance = declared.tolerance[chosen]
         least = np.where(declared.is_equality[chosen], -tolerance, -np.inf)
         low, high = (np.array([least, tolerance]) - origin[size:]) / unit[size:]
-        error = np.median(np.abs(model.surprises[-len(x) // 3 :, size:]), axis=0) if len(chosen) else low
+        error = median(np.abs(model.surprises[-len(x) // 3 :, size:]))
         return Fit(model, size, origin, unit, low, high, error)
 
     def _likeliest(self, x: Matrix, values: Matrix, doubt: Vector) -> Model:

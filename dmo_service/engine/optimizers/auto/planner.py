@@ -1,15 +1,15 @@
-"""Making a round's children with several moves, and learning from their results which moves pay."""
+"""Making a round's children with several moves, and telling the moves how their children did."""
 
 from collections.abc import Callable
-from enum import IntEnum
 
 import numpy as np
 
 from dmo_service.engine.arrays import Matrix
-from dmo_service.engine.optimizers.auto.credit import Credit
+from dmo_service.engine.fragile import is_minute
 from dmo_service.engine.optimizers.auto.elite import Elite
 from dmo_service.engine.optimizers.auto.guide import Guide
 from dmo_service.engine.optimizers.auto.moves import Brood, Moves
+from dmo_service.engine.optimizers.auto.rota import SETS_CHOICES, SETS_MINUTE, Move, Rota
 from dmo_service.engine.optimizers.auto.strides import Strides
 from dmo_service.engine.optimizers.auto.subspace import Subspace
 from dmo_service.engine.optimizers.auto.sweep import Sweep
@@ -17,68 +17,27 @@ from dmo_service.engine.points import FROM_OPTIMIZER, NO_SLOT, Candidates, Point
 from dmo_service.engine.setup import Setup
 from dmo_service.engine.state import Stateful
 
-
-class Move(IntEnum):
-    DESCEND = 0
-    FILL = 1
-    SMOOTH = 2
-    EXTEND = 3
-    DIFFER = 4
-    JUMP = 5
-    ROAM = 6
-    PROBE = 7
-    PURSUE = 8
-    SHARE = 9
-    STEP = 10
-
-
-_LEAST_SHARES = {
-    Move.DESCEND: 0.07,
-    Move.FILL: 0.05,
-    Move.SMOOTH: 0.04,
-    Move.EXTEND: 0.03,
-    Move.DIFFER: 0.02,
-    Move.JUMP: 0.04,
-    Move.ROAM: 0.04,
-    Move.PROBE: 0.04,
-    Move.PURSUE: 0.02,
-    Move.SHARE: 0.02,
-    Move.STEP: 0.06,
-}
-_LEAST_RAW_AND_CLEANED = (0.15, 0.1)
-_LEAST_RAW_AND_MENDED = (0.05, 0.1)
-_SMALLEST_BROOD = 0.1  # of a round
+_CLEANED, _MENDED = 0.35, 0.7  # shares of the children
 _SWEPT = 0.8  # of a round, at most
-# More jumps where constraints bind. They pay too seldom for credit to notice, but then open a new branch.
-_BORDER_JUMPS = 0.12
 # One child that narrows a wide gap shows that there is more to gain, however little the others did.
 _BEST_GAIN_WEIGHT = 0.15
-_EARLY_PLANS = 2
 _PARENTS_KEPT = 400
 
 
 class Planner(Stateful):
-    """A child's tag holds its move, and whether it was cleaned and mended. Its slot leads to its parent."""
+    """A child's tag holds its move, and whether it was cleaned. Its slot leads to its parent."""
 
-    saved = (
-        *("_early", "_late", "_cleaning", "_mending", "_strides", "_guide", "_subspace", "_sweep"),
-        *("_parents", "_issued", "_plans"),
-    )
+    saved = ("_rota", "_strides", "_guide", "_subspace", "_sweep", "_parents", "_issued")
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        least = np.array([_LEAST_SHARES[move] for move in Move])
-        self._early, self._late = Credit(least, favourite=Move.DESCEND), Credit(least)
-        self._cleaning = Credit(np.array(_LEAST_RAW_AND_CLEANED))
-        self._mending = Credit(np.array(_LEAST_RAW_AND_MENDED), favourite=1)
-        self._strides, self._guide = Strides(setup.space.size), Guide(setup)
+        self._rota, self._strides, self._guide = Rota(setup.space), Strides(setup.space.size), Guide(setup)
         self._subspace, self._sweep = Subspace(setup.space.size), Sweep(setup.space)
-        self._parents, self._issued, self._plans = setup.no_points(), 0, 0
+        self._parents, self._issued = setup.no_points(), 0
 
     def start(self) -> None:
         self._parents = self._parents[:0]
-        self._plans = 0
-        for part in (self._strides, self._guide, self._subspace, self._sweep):
+        for part in (self._rota, self._strides, self._guide, self._subspace, self._sweep):
             part.start()
 
     def learn(self, results: Points, before: Elite | None) -> float:
@@ -100,31 +59,27 @@ class Planner(Stateful):
 
     def plan(self, elite: Elite, count: int) -> Candidates:
         """In random order, so that any prefix holds every move, from all over the front."""
-        moves, rng = Moves(elite, self._setup.rng), self._setup.rng
-        self._plans += 1
+        space, rng = self._setup.space, self._setup.rng
+        moves = Moves(elite, rng)
         self._subspace.learn(moves)
         swept = self._sweep.points(moves, int(_SWEPT * count))
         count -= len(swept)
         broods = self._breed(moves, count)
-        x = np.concatenate([brood.x for brood in broods.values()])
-        is_cleaned = rng.random(count) < self._cleaning.shares()[1]
-        x = np.where(is_cleaned[:, None], self._subspace.cleaned(x), x)
-        is_mended = rng.random(count) < self._mending.shares()[1]
-        x = self._guide.made_feasible(moves, x, is_mended)
-        tags = np.repeat(list(broods), [len(brood.x) for brood in broods.values()]) + len(Move) * (
-            is_cleaned + 2 * is_mended
-        )
-        parents = elite.points[np.concatenate([brood.parents for brood in broods.values()])]
+        rows, bred = map(np.concatenate, zip(*broods.values(), strict=True))
+        made_by = np.repeat(list(broods), [len(brood.x) for brood in broods.values()])
+        is_cleaned = rng.random(count) < _CLEANED
+        x = np.where(is_cleaned[:, None], self._subspace.cleaned(bred), bred)
+        parents = elite.points[rows]
+        for is_fragile, setters in ((is_minute(moves.x)[rows], SETS_MINUTE), (space.is_choice, SETS_CHOICES)):
+            if is_fragile.any():
+                np.copyto(x, np.where(setters[made_by, None], bred, parents.x), where=is_fragile)
+        x = self._guide.made_feasible(moves, x, rng.random(count) < _MENDED)
+        tags = made_by + len(Move) * is_cleaned
         self._parents = Points.join([self._parents[-_PARENTS_KEPT:], parents])
         self._issued += count
         children = Candidates.of(x, np.arange(self._issued - count, self._issued), tags)
         planned = Candidates.join([children, Candidates.of(swept)]) if len(swept) else children
         return planned[rng.permutation(len(planned))]
-
-    @property
-    def _credit(self) -> Credit:
-        """What pays just after a change is not what pays once the front is found."""
-        return self._early if self._plans <= _EARLY_PLANS else self._late
 
     def _breed(self, moves: Moves, count: int) -> dict[Move, Brood]:
         strides = self._strides
@@ -140,13 +95,8 @@ class Planner(Stateful):
             Move.PURSUE: lambda quota: strides.pursue(moves, quota),
             Move.SHARE: lambda quota: strides.share(moves, quota),
         }
-        extra = (
-            int(_BORDER_JUMPS * count)
-            if moves.elite.is_feasible and moves.elite.points.violation.any()
-            else 0
-        )
-        quotas = self._credit.quotas(count - extra, _SMALLEST_BROOD * count)
-        quotas[Move.JUMP] += extra
+        is_on_border = moves.elite.is_feasible and bool(moves.elite.points.violation.any())
+        quotas = self._rota.quotas(count, is_on_border)
         broods = {move: make(quotas[move]) for move, make in makers.items() if quotas[move]}
         # Steps also stand in for moves that had too little to follow up.
         if missing := count - sum(len(brood.x) for brood in broods.values()):
@@ -164,10 +114,7 @@ class Planner(Stateful):
             gains = np.minimum(np.maximum(0.5 * won, before.advantage(children.objectives) * is_feasible), 1)
         else:
             won = gains = 1 - np.minimum(children.violation, parents.violation) / parents.violation
-        finish, move = np.divmod(children.tag, len(Move))
-        self._credit.reward(move, gains)
-        self._cleaning.reward(finish % 2, gains)
-        self._mending.reward(finish // 2, gains)
+        was_cleaned, move = np.divmod(children.tag, len(Move))
         self._guide.learn(gains[move == Move.DESCEND])
-        self._strides.learn(parents, children.x, rises, won, (move == Move.STEP) & (finish % 2 == 0))
+        self._strides.learn(parents, children.x, rises, won, (move == Move.STEP) & (was_cleaned == 0))
         return float(max(gains.sum() / len(gains), _BEST_GAIN_WEIGHT * gains.max()))

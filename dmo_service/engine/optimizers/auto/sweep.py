@@ -1,4 +1,4 @@
-"""Searching each variable's whole range from one point, which is how the search leaves a local front."""
+"""Searching along each variable from one point, which is how the search leaves a local front."""
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from dmo_service.engine.state import Stateful
 
 _GRID, _VALLEYS, _REFINEMENTS = 8, 2, 2
 _MOST_VARIABLES = 12
+# The window of a fine grid, in ranges of a variable.
+_NARROWEST, _WIDEST = 0.1, 0.4
 _GRAFTS = 8
 # A grid may cost this share of an environment's evaluations.
 _AFFORDABLE = 0.1
@@ -24,11 +26,14 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 300, 10_000
 
 
 class Sweep(Stateful):
-    """A coarse grid along each variable, parabolas through its valleys, then all best values at once."""
+    """A grid along each variable, parabolas through its valleys, then all best values at once.
+
+    A grid spans the whole range, or is fine and finds the next ripples. The kinds swap when one fails.
+    """
 
     saved = (
         *("_anchor", "_frame", "_columns", "_samples", "_waiting", "_stage"),
-        *("_pause", "_countdown", "_changes", "_spent", "_budget", "_is_new"),
+        *("_pause", "_countdown", "_changes", "_spent", "_budget", "_is_new", "_is_fine"),
     )
 
     def __init__(self, space: SearchSpace) -> None:
@@ -40,7 +45,7 @@ class Sweep(Stateful):
         self._waiting = np.empty((0, space.size))
         self._stage = self._pause = self._changes = 0
         self._spent = self._budget = 0  # evaluations in this environment, and in the last
-        self._is_new = False
+        self._is_new = self._is_fine = False
         self._countdown = _FIRST_PAUSE
 
     def start(self) -> None:
@@ -78,23 +83,29 @@ class Sweep(Stateful):
 
     def _is_due(self, elite: Elite) -> bool:
         is_lost, self._is_new = self._is_new and elite.leading < _FEW_LEADERS, False
+        self._is_fine &= not is_lost
         cost = (_GRID - 1) * min(self._space.size, _MOST_VARIABLES)
         return (is_lost or self._countdown <= 0) and cost <= _AFFORDABLE * max(self._spent, self._budget)
 
     def _begin(self, moves: Moves) -> Matrix:
         space, rng, elite = self._space, moves.rng, moves.elite
-        some = moves.parents(
-            5
-        )  # the most central of these, since at an end of the front one objective is blind
+        # The most central of a few, since at an end of the front one objective is blind.
+        some = moves.parents(5)
         self._anchor = elite.points[some[elite.places[:, some].max(axis=0).argmin(keepdims=True)]]
         self._frame, self._stage = elite.frame, 0
         self._columns = rng.permutation(np.flatnonzero(~space.is_pinned))[:_MOST_VARIABLES]
         x = self._anchor.x[0]
         self._samples = np.column_stack([self._columns, x[self._columns], np.zeros(len(self._columns))])
         columns = np.repeat(self._columns, _GRID - 1)
-        width = (space.high - space.low)[columns]
-        offsets = np.tile(np.arange(1, _GRID) / _GRID, len(self._columns)) * width
-        return _on_lines(x, columns, space.low[columns] + (x[columns] - space.low[columns] + offsets) % width)
+        low, width = space.low[columns], (space.high - space.low)[columns]
+        marks = np.tile(np.arange(1, _GRID), len(self._columns))
+        values = low + (x[columns] - low + marks / _GRID * width) % width
+        if self._is_fine:
+            # Uneven marks, since even ones can fall in step with a ripple.
+            window = _NARROWEST * (_WIDEST / _NARROWEST) ** rng.random() * width
+            nearby = x[columns] + ((marks - rng.random(len(marks))) / (_GRID - 1) - 0.5) * window
+            values = np.where(space.is_discrete[columns], values, nearby)
+        return _on_lines(x, columns, values)
 
     def _follow_up(self, x: Vector, moves: Moves) -> Matrix:
         self._stage += 1
@@ -115,6 +126,7 @@ class Sweep(Stateful):
             return np.concatenate([grafts, _on_lines(x, np.array(columns, np.int64), np.array(values))])
         self._pause = 0 if gain > _WORTHWHILE else min(max(2 * self._pause, _FIRST_PAUSE), _LONGEST_PAUSE)
         self._anchor, self._countdown = None, self._pause
+        self._is_fine ^= bool(gain <= _WORTHWHILE)
         return grafts
 
 

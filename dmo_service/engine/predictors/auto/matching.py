@@ -1,5 +1,6 @@
 """Which point of one population corresponds to which of another."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,8 +31,15 @@ def gap(x: Matrix, others: Matrix) -> float:
     return float(distances.min(axis=0).mean() + distances.min(axis=1).mean()) / 2
 
 
+@kernel(MATRIX)
 def breadth(x: Matrix) -> float:
-    return float(np.linalg.norm(x - x.sum(axis=0) / len(x))) + 1e-12
+    """The root of the summed squared distances from the mean."""
+    squares = 0.0
+    for column in range(x.shape[1]):
+        mean = x[:, column].mean()
+        for row in range(len(x)):
+            squares += (x[row, column] - mean) ** 2
+    return math.sqrt(squares) + 1e-12
 
 
 def offsets(x: Matrix, surface: Matrix, objectives: int) -> Matrix:

@@ -3,7 +3,9 @@
 import numpy as np
 
 from dmo_service.engine.arrays import Matrix, Vector
+from dmo_service.engine.fragile import is_fragile
 from dmo_service.engine.predictors.auto.matching import local_mean, origins
+from dmo_service.engine.setup import Setup
 from dmo_service.engine.state import Stateful
 
 _ORDER = 3
@@ -19,8 +21,8 @@ class Motion(Stateful):
 
     saved = ("_x", "_clock", "_shift", "_series", "_moments")
 
-    def __init__(self, objectives: int) -> None:
-        self._objectives = objectives
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
         self._x: Matrix | None = None
         self._clock = 0.0
         self._shift: Vector | None = None  # the velocity of the mean
@@ -37,7 +39,7 @@ class Motion(Stateful):
         if not in_detail:
             self._series = []
             return
-        back = origins(x, old, self._objectives)
+        back = origins(x, old, self._setup.objectives)
         series = [local_mean(x, _NEIGHBOURS).of(x - back.of(old)) / elapsed, *map(back.of, self._series)]
         if len(series) > 2:
             for moments, rows in zip(self._moments, _split(_padded(series, _ORDER + 1)), strict=True):
@@ -57,7 +59,7 @@ class Motion(Stateful):
             velocities["drift"] = self._series[0]
             if self._moments.any():
                 velocities["trend"] = self._trend()
-        ahead = min(clock - self._clock, _LONGEST_FORECAST)
+        ahead = min(clock - self._clock, _LONGEST_FORECAST) * ~is_fragile(self._x, self._setup.space)
         return {name: self._x + ahead * velocity for name, velocity in velocities.items()}
 
     def _trend(self) -> Matrix:

@@ -17,6 +17,7 @@ SHAKEN, NO_FORECAST = -1, -2
 _PROBE_SHARE = 0.04
 _RATE = 0.5
 _BROAD_ENOUGH = 0.9
+_CLOSE = 0.15
 # To take over within an environment, a forecast needs this mean rank, and this lead in extents of the front.
 _UPSET_RANK, _UPSET_LEAD = 0.75, 0.05
 
@@ -32,6 +33,9 @@ class Race(Stateful):
 
     def best_of(self, names: Iterable[str]) -> str:
         return max(names, key=lambda name: self._skill[FORECASTS.index(name)])
+
+    def is_close_to_leader(self, name: str) -> bool:
+        return bool(self._skill[FORECASTS.index(name)] >= self._skill[FORECASTS.index(self.leader)] - _CLOSE)
 
     def assign(self, names: Iterable[str], slots: int, rng: np.random.Generator) -> Indices:
         """The forecast that fills each slot. The leader gets most, and each other a few early ones."""

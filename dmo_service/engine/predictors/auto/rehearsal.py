@@ -19,14 +19,14 @@ from dmo_service.engine.surrogate.surrogate import Fit, Surrogate
 from dmo_service.engine.thinning import thin
 
 _CELLS_KEPT = 30_000
-_ROWS_PER_ENVIRONMENT, _ROWS_PER_FIT = 30, 180
+_ROWS_PER_ENVIRONMENT, _ROWS_PER_FIT = 30, 140
 # Results further behind the front than this, in its extents, are kept only if there are no others.
 _NEAR_FRONT = 0.2
 # A standard deviation of a condition counts like this share of a variable's range.
 _CONDITION_SCALE = 0.2
 # Blurs the choice of similar environments, so that the model sees how results vary between them.
 _BLUR = 1.5
-_STARTS, _STEPS, _REACH = 12, 7, 0.08
+_STARTS, _STEPS, _REACH = 12, 6, 0.08
 # Given this much slack in all other objectives, the best point in one moves on towards that end of the front.
 _END_SLACKS = (0.1, 0.3, 1.0)
 _POLISH_STEPS, _POLISH_REACH = 4, 0.05
@@ -60,15 +60,20 @@ class Rehearsal(Stateful):
         repeated = np.tile(_conditions_of(lesson.environment), (len(results), 1))
         self._conditions = np.concatenate([self._conditions, repeated])[-self._capacity :]
 
-    def forecast(self, start: Matrix, environment: Environment) -> Matrix | None:
-        """The model's Pareto set near `start`, in slot order. None until the conditions have varied."""
+    def forecast(self, start: Matrix, environment: Environment, in_full: bool) -> Matrix | None:
+        """The model's Pareto set near `start`, in slot order. None until the conditions have varied.
+
+        Unless `in_full`, a few solved points stand for all slots. That is enough for probes, and far cheaper.
+        """
         if not len(self._conditions) or (self._conditions == self._conditions[0]).all():
             return None
         setup, fit = self._setup, self._fit(environment, start, _BLUR)
         elite = self._solve(fit, start[: _STARTS * 2 ** min(setup.objectives - 1, 3)])
-        between = Moves(elite, setup.rng).fill(min(_DENSITY * len(start), len(start) + 300)).x
-        points = Points.join([elite.points, self._imagine(fit, between)]).best_available()
-        points = points[thin(points.objectives, len(start))]
+        points = elite.points[: elite.leading]
+        if in_full:
+            between = Moves(elite, setup.rng).fill(min(_DENSITY * len(start), len(start) + 300)).x
+            points = Points.join([elite.points, self._imagine(fit, between)]).best_available()
+            points = points[thin(points.objectives, len(start))]
         return points.x[match_to_directions(points.objectives, setup.directions)]
 
     def polished(self, start: Matrix, environment: Environment) -> Matrix:
@@ -80,15 +85,14 @@ class Rehearsal(Stateful):
 
     def _fit(self, environment: Environment, start: Matrix, blur: float) -> Fit:
         """Its inputs are the variables, and then how far the conditions lie from the environment's."""
-        spread = self._conditions.std(axis=0)
+        spread = self._conditions.T.copy().std(axis=1)  # faster than along columns
         offsets = (self._conditions - _conditions_of(environment)) / np.where(spread > 0, spread, np.inf)
         offsets = (_CONDITION_SCALE * offsets).clip(-10, 10)
-        apart = np.column_stack([np.zeros_like(self._results.x), offsets])
-        distance = np.einsum(
-            "ij,ij->i", apart, self._surrogate.metric.apply(apart, self._surrogate.prior.floor)
-        )
-        distance *= np.exp(blur * self._setup.rng.standard_normal(len(apart)))
-        rows = np.sort(np.argsort(distance, kind="stable")[:_ROWS_PER_FIT])
+        size, surrogate = self._setup.space.size, self._surrogate
+        stretch = surrogate.metric.stretch(surrogate.prior.floor).among(slice(size, None))
+        distance = np.einsum("ij,ij->i", offsets, stretch.of(offsets))
+        distance *= np.exp(blur * self._setup.rng.standard_normal(len(offsets)))
+        rows = np.sort(distance.argsort()[:_ROWS_PER_FIT])
         known = self._results[rows]
         return self._surrogate.fit(
             np.column_stack([known.x, offsets[rows]]),
