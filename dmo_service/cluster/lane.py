@@ -14,6 +14,7 @@ from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.cluster.actor import Pulse, Unloading
 from dmo_service.cluster.link import Address, Link
 from dmo_service.cluster.queues import Queued, Queues
+from dmo_service.cluster.suspects import Suspects
 
 # How many seconds an actor may take to start, to answer a pulse, and to end a turn.
 _START_SECONDS, _PULSE_SECONDS, _TURN_SECONDS = 600, 15, 120
@@ -26,20 +27,28 @@ class Lane:
     """Whatever gathers during one call goes with the next, and is committed together."""
 
     def __init__(
-        self, name: str, actor: Any, queues: Queues, unloading: Unloading, on_change: Callable[["Lane"], None]
+        self,
+        name: str,
+        actor: Any,
+        queues: Queues,
+        suspects: Suspects,
+        unloading: Unloading,
+        on_change: Callable[["Lane"], None],
     ) -> None:
         """`on_change` is called when the actor has started, and when it has failed."""
         self.name, self.actor = name, actor
         self.has_started = False
         self.failure: str | None = None
         self.loaded_trackers = 0
-        self._queues, self._unloading, self._on_change = queues, unloading, on_change
+        self._queues, self._suspects = queues, suspects
+        self._unloading, self._on_change = unloading, on_change
         self._has_work = asyncio.Event()
         # Counted by `tick` and not read from a clock, so that a gateway that was held up blames nobody.
         self._silent_seconds = self._turn_seconds = 0
         self._is_in_turn = False
-        self._in_hand: list[bytes] = []
-        self._tasks = [asyncio.create_task(self._take_pulse())]
+        self._in_hand: list[Queued] = []
+        self._address: asyncio.Future[Address] = asyncio.get_running_loop().create_future()
+        self._tasks = [asyncio.create_task(self._send()), asyncio.create_task(self._take_pulse())]
 
     def wake(self) -> None:
         self._has_work.set()
@@ -58,15 +67,16 @@ class Lane:
         for task in self._tasks:
             task.cancel()
 
-    async def _send(self, address: Address) -> None:
+    async def _send(self) -> None:
+        address = await self._address
         try:
             with closing(await Link.open(address)) as link:
                 self.has_started = True
                 self._on_change(self)
                 while True:
                     await self._call(link, await self._next_group())
-        except OSError as error:
-            self._fail(f"the connection to {address.ip}, port {address.port}: {error}")
+        except Exception as error:
+            self._fail(f"the connection to {address.ip}, port {address.port}: {error!r}")
 
     async def _next_group(self) -> list[Queued]:
         if group := self._queues.take(self.name):
@@ -81,11 +91,12 @@ class Lane:
         try:
             if is_suspect := bool(group) and group[0].is_suspect:
                 await link.call([])  # it must not be blamed for an actor that had already gone
-            self._in_hand = [request.payload for request in group]
-            responses = [rpc.TrackResponse.FromString(reply) for reply in await link.call(self._in_hand)]
+            self._in_hand = group
+            replies = await link.call([request.payload for request in group])
+            responses = [rpc.TrackResponse.FromString(reply) for reply in replies]
             self._in_hand = []
             if is_suspect:
-                self._queues.suspects.clear(group[0].payload)
+                self._suspects.clear(group[0].payload)
         finally:
             self._is_in_turn = False
             self._queues.settle(group, responses or [_NO_ANSWER] * len(group))
@@ -100,14 +111,14 @@ class Lane:
             self._silent_seconds, self.loaded_trackers = 0, pulse.loaded_trackers
             for event in pulse.events:
                 getattr(log, event.pop("level").replace("exception", "error"))(**event, actor=self.name)
-            if len(self._tasks) == 1:
-                self._tasks.append(asyncio.create_task(self._send(pulse.address)))
+            if not self._address.done():
+                self._address.set_result(pulse.address)
             await asyncio.sleep(1)
 
     def _fail(self, cause: str) -> None:
         if not self.failure:
             self.failure = cause
-            self._queues.suspects.blame(self._in_hand)
+            self._suspects.blame((request.tracker, request.payload) for request in self._in_hand)
             self.close()
             self._on_change(self)
 

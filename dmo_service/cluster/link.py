@@ -17,6 +17,8 @@ from typing import Any, NamedTuple, Self
 
 import msgpack
 
+from dmo_client.channel import is_loopback
+
 _SECRET_BYTES = 32
 _GREETING_SECONDS = 15.0
 _LENGTH_BYTES = 4
@@ -38,7 +40,10 @@ class Listener(socketserver.ThreadingTCPServer):
 
     def __init__(self, ip: str, handle: Handler) -> None:
         self.address_family = socket.AF_INET6 if ":" in ip else socket.AF_INET
-        super().__init__((ip, 0), socketserver.BaseRequestHandler)
+        # As Ray does: behind address translation, a node's address is not that of any of its interfaces.
+        super().__init__(
+            (ip if ipaddress.ip_address(ip).is_loopback else "", 0), socketserver.BaseRequestHandler
+        )
         self.address = Address(ip, self.server_address[1], secrets.token_bytes(_SECRET_BYTES))
         self._handle = handle
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -70,6 +75,8 @@ class Link:
         return cls(reader, writer)
 
     async def call(self, requests: list[bytes]) -> list[bytes]:
+        if self._writer.is_closing():  # uvloop's write would raise a RuntimeError
+            raise ConnectionResetError("it broke while it was idle")
         self._writer.write(_frame(requests))
         try:
             length = int.from_bytes(await self._reader.readexactly(_LENGTH_BYTES))

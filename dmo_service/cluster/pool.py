@@ -14,8 +14,9 @@ from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.cluster import runtime
 from dmo_service.cluster.actor import Unloading
 from dmo_service.cluster.lane import Lane
-from dmo_service.cluster.queues import Answer, Queues
+from dmo_service.cluster.queues import Answer, Queues, refusal
 from dmo_service.cluster.roster import NodeLost, Roster
+from dmo_service.cluster.suspects import Suspects
 from dmo_service.cluster.vitals import Vitals
 from dmo_service.config import CannotStart, ServerConfig
 from dmo_service.store.store import Store
@@ -40,6 +41,7 @@ class Pool:
         self._unloading = Unloading(config.actor_memory * 2**20, config.idle_seconds)
         self._lanes: dict[str, Lane] = {}
         self._queues = Queues(lambda actor: self._lanes[actor].wake())
+        self._suspects = Suspects()
         self._failed: list[Lane] = []
         self._failed_starts: Counter[str] = Counter()
         self._restart_times: dict[str, float] = {}
@@ -64,7 +66,13 @@ class Pool:
 
     def submit(self, request: rpc.TrackRequest) -> Answer:
         """Queues the request at once, so those for one tracker are served in the order of submission."""
-        return self._queues.add(wire.addressee(request), request.SerializeToString())
+        tracker, payload = wire.addressee(request), request.SerializeToString()
+        if request.HasField("delete_tracker"):
+            self._suspects.forget(tracker)
+        # A paused tracker may still be described, which runs none of its methods.
+        if (error := self._suspects.objection(tracker, payload)) and not request.HasField("get_tracker"):
+            return refusal(error)
+        return self._queues.add(tracker, payload, self._suspects.includes(tracker, payload))
 
     def vitals(self) -> Vitals:
         serving = self._serving()
@@ -148,14 +156,16 @@ class Pool:
         self._restart_times = {name: due for name, due in self._restart_times.items() if due > now}
         handles = await asyncio.to_thread(self._roster.refresh, {*self._lanes, *self._restart_times})
         for name, actor in handles.items():
-            self._lanes[name] = Lane(name, actor, self._queues, self._unloading, self._lane_changed)
+            self._lanes[name] = Lane(
+                name, actor, self._queues, self._suspects, self._unloading, self._lane_changed
+            )
 
     async def _tick(self) -> None:
         while True:
             await asyncio.sleep(1)
             self._should_refresh.set()
             self._queues.expire(_LONGEST_WAIT_SECONDS)
-            self._queues.suspects.forget_old()
+            self._suspects.forget_old()
             for lane in list(self._lanes.values()):
                 lane.tick()
             self._head_silent_seconds += 1

@@ -12,7 +12,6 @@ from dmo_client import limits, wire
 from dmo_client.errors import DmoError, Overloaded, Unavailable
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_service.cluster import placement
-from dmo_service.cluster.suspects import MOST_LOSSES, Suspects
 
 Answer = asyncio.Future[rpc.TrackResponse]
 Submit = Callable[[rpc.TrackRequest], Answer]
@@ -78,7 +77,6 @@ class Queues:
         # For each actor, the trackers that wait for it, next first.
         self._turns: dict[str, OrderedDict[str, _Backlog]] = {}
         self.usage = _Usage()
-        self.suspects = Suspects()
 
     @property
     def deepest(self) -> int:
@@ -91,18 +89,14 @@ class Queues:
             if not backlog.is_with_an_actor:
                 self._line_up(tracker)
 
-    def add(self, tracker: str, payload: bytes) -> Answer:
+    def add(self, tracker: str, payload: bytes, is_suspect: bool = False) -> Answer:
         backlog = self._backlogs.get(tracker) or _Backlog()
-        if (losses := self.suspects.losses(payload)) >= MOST_LOSSES:
-            return refusal(
-                DmoError(f"{losses} actors were lost while serving this request; it is not tried again")
-            )
         if not backlog.usage.has_room(payload, TRACKER_CAPACITY):
             return refusal(Overloaded("this tracker's queue is full"))
         if not self.usage.has_room(payload, GATEWAY_CAPACITY):
             return refusal(Overloaded("the gateway's queue is full"))
         answer: Answer = asyncio.get_running_loop().create_future()
-        backlog.waiting.append(Queued(tracker, payload, answer, time.monotonic(), losses > 0))
+        backlog.waiting.append(Queued(tracker, payload, answer, time.monotonic(), is_suspect))
         backlog.usage.count(payload)
         self.usage.count(payload)
         if tracker not in self._backlogs:

@@ -83,7 +83,8 @@ class Dispatcher:
         response = await first
         # A new reader is answered at once, so that it learns its place.
         while request.watch_fronts.resume_token and _is_quiet(response) and loop.time() < deadline:
-            await asyncio.sleep(_WATCH_TICK_SECONDS - loop.time() % _WATCH_TICK_SECONDS)
+            # Just past the tick, as uvloop's clock counts whole milliseconds.
+            await asyncio.sleep(_WATCH_TICK_SECONDS - loop.time() % _WATCH_TICK_SECONDS + 0.001)
             if self.is_stopping.is_set():
                 break
             response = await self._shared_poll(request)
