@@ -41,9 +41,8 @@ class Listener(socketserver.ThreadingTCPServer):
     def __init__(self, ip: str, handle: Handler) -> None:
         self.address_family = socket.AF_INET6 if ":" in ip else socket.AF_INET
         # As Ray does: behind address translation, a node's address is not that of any of its interfaces.
-        super().__init__(
-            (ip if ipaddress.ip_address(ip).is_loopback else "", 0), socketserver.BaseRequestHandler
-        )
+        interface = ip if ip == "::1" or is_loopback(ip) else ""
+        super().__init__((interface, 0), socketserver.BaseRequestHandler)
         self.address = Address(ip, self.server_address[1], secrets.token_bytes(_SECRET_BYTES))
         self._handle = handle
         threading.Thread(target=self.serve_forever, daemon=True).start()
