@@ -5,18 +5,19 @@ python -m benchmarks.speed.over_grpc
 
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import grpc
 import psutil
 
 from benchmarks.speed import echo, peers
 from benchmarks.speed.workload import CpuMeter, Run, Size, milliseconds, print_heading, print_row, through
-from dmo_client import Client, connect
-from dmo_client.channel import OPTIONS
+from dmo_client import Client
+from dmo_client.channel import OPTIONS, Endpoint
+from dmo_client.transport import GrpcTransport
 from dmo_client.v1 import service_pb2 as rpc
 from dmo_client.v1.service_pb2_grpc import TrackerServiceStub
 from dmo_service.problems.dispatch import Dispatch, dispatch_contexts
@@ -32,6 +33,8 @@ SIZES = {
 }
 # pymoo takes seconds for a generation of the largest size, so its turn ends after this many variables in all.
 PYMOO_CELLS = 10**7
+
+Times = dict[str, float]
 
 
 class Unary:
@@ -50,35 +53,58 @@ class Unary:
         self._channel.close()
 
 
-def on_empty_store(client: Client, prepare: Callable[[], Run]) -> Run:
-    """Or else one contender would pay for unloading another's tracker."""
-    for info in client.list():
-        client.delete(info.name)
-    return prepare()
+class Stopwatch(GrpcTransport):
+    """The usual transport, which also adds up the time from sending each request to having its answer."""
+
+    seconds = 0.0
+
+    def send(self, request: bytes, timeout: float) -> rpc.TrackResponse:
+        started = time.perf_counter()
+        response = super().send(request, timeout)
+        self.seconds += time.perf_counter() - started
+        return response
 
 
-def generations(stream: Client, unary: Client) -> None:
-    print_heading(
-        *("size", "moead", "nsga2", "nsga2, unary", "auto", "echo", "pymoo NSGA-II"),
-        *("pymoo / slower of moead, nsga2", "that / echo"),
-    )
-    for size, rounds in SIZES.items():
-        few = replace(
-            size, generations=min(size.generations, PYMOO_CELLS // size.population // size.variables)
-        )
-        contenders = {
-            "moead": partial(through, stream, size, "moead"),
-            "nsga2": partial(through, stream, size, "nsga2"),
-            "unary": partial(through, unary, size, "nsga2"),
-            "auto": partial(through, stream, size, "auto"),
-            "echo": partial(echo.echoes, stream, size),
-            "pymoo": partial(peers.pymoo, few, "nsga2"),
-        }
-        alone = {name: partial(on_empty_store, stream, prepare) for name, prepare in contenders.items()}
-        ms = milliseconds(alone, size.generations, rounds, time.perf_counter)
-        ms["pymoo"] *= size.generations / few.generations
-        ours = max(ms["moead"], ms["nsga2"])
-        print_row(size, *ms.values(), ms["pymoo"] / ours, ours / ms["echo"])
+def take_turns(size: Size, rounds: int, stopwatch: Stopwatch, unary: Client) -> tuple[Times, Times]:
+    """Each contender's ms per generation, and how much of that was the round trip."""
+    stream = Client(stopwatch)
+    few = replace(size, generations=min(size.generations, PYMOO_CELLS // size.population // size.variables))
+    contenders = {
+        "moead": partial(through, stream, size, "moead"),
+        "nsga2": partial(through, stream, size, "nsga2"),
+        "unary": partial(through, unary, size, "nsga2"),
+        "auto": partial(through, stream, size, "auto"),
+        "echo": partial(echo.echoes, stream, size),
+        "pymoo": partial(peers.pymoo, few, "nsga2"),
+    }
+    trips: dict[str, list[float]] = {name: [] for name in contenders}
+
+    def prepare(name: str) -> Run:
+        # Or else one contender would pay for unloading another's tracker.
+        for info in stream.list():
+            stream.delete(info.name)
+        run, stopwatch.seconds = contenders[name](), 0.0
+        return lambda: (run(), trips[name].append(1e3 * stopwatch.seconds / size.generations))
+
+    turns = {name: partial(prepare, name) for name in contenders}
+    whole = milliseconds(turns, size.generations, rounds, time.perf_counter)
+    whole["pymoo"] *= size.generations / few.generations
+    return whole, {name: median(trips[name]) for name in ("moead", "nsga2", "echo")}
+
+
+def generations(stopwatch: Stopwatch, unary: Client) -> None:
+    results = {size: take_turns(size, rounds, stopwatch, unary) for size, rounds in SIZES.items()}
+    print_heading("size", "moead", "nsga2", "nsga2, unary", "auto", "pymoo NSGA-II", "pymoo / ours")
+    for size, (whole, _) in results.items():
+        times = (whole[name] for name in ("moead", "nsga2", "unary", "auto", "pymoo"))
+        print_row(size, *times, whole["pymoo"] / ours(whole))
+    print_heading("size", "moead", "nsga2", "echo", "ours / echo", "our whole generation / echo")
+    for size, (whole, trip) in results.items():
+        print_row(size, *trip.values(), ours(trip) / trip["echo"], ours(whole) / whole["echo"])
+
+
+def ours(times: Times) -> float:
+    return max(times["moead"], times["nsga2"])
 
 
 def changes(client: Client, server: Server) -> None:
@@ -106,8 +132,8 @@ if __name__ == "__main__":
         Server(
             folder, "--log-level", "warning", environment=plugged_in(Path(folder), echo.ENTRY_POINTS)
         ) as server,
-        connect(server.address) as stream,
+        Client(stopwatch := Stopwatch(Endpoint(server.address, None, False))) as stream,
         Client(Unary(server.address)) as unary,
     ):
-        generations(stream, unary)
+        generations(stopwatch, unary)
         changes(stream, server)
