@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, func, make_url, select
@@ -70,30 +70,54 @@ def connect(url: str, patience: float) -> Engine:
     return engine
 
 
-@contextmanager
-def transaction(engine: Engine) -> Iterator[Connection]:
-    """Raises `DataLoss` if the database finds the rows in hand damaged, and then commits nothing.
+class Database:
+    """Keeps its connection between transactions, as fetching it from the pool costs more than a small one."""
 
-    Any other failure of the database is `Unavailable`, and the transaction may still have been committed.
-    """
-    failures = (DBAPIError, engine.dialect.loaded_dbapi.Error)
-    try:
-        with engine.begin() as connection:
-            yield connection
-    except failures as last:
+    def __init__(self, url: str, patience: float) -> None:
+        self._engine = connect(url, patience)
+        self._connection: Connection | None = None
+        self._failures = (DBAPIError, self._engine.dialect.loaded_dbapi.Error)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """Raises `DataLoss` if the database finds the rows in hand damaged, and then commits nothing.
+
+        Any other failure of the database is `Unavailable`, and the transaction may still have been committed.
+        """
+        try:
+            self._connection = self._connection or self._engine.connect()
+            with self._connection.begin():
+                yield self._connection
+        except BaseException as error:
+            self._release()
+            if not isinstance(error, self._failures):
+                raise
+            # A new connection may reach a server that works, after a failover to a replica, say.
+            if self._engine.dialect.name != "sqlite":
+                self._engine.dispose()
+            raise self._explained(error) from None
+
+    def close(self) -> None:
+        self._release()
+        self._engine.dispose()
+
+    def _release(self) -> None:
+        """The pool then rolls back whatever a failed commit has left open."""
+        connection, self._connection = self._connection, None
+        if connection:
+            with suppress(*self._failures):
+                connection.close()
+
+    def _explained(self, error: BaseException) -> DataLoss | Unavailable:
         # If the rollback has failed too, the first failure says why.
-        error: BaseException = last
-        while isinstance(error.__context__, failures):
+        while isinstance(error.__context__, self._failures):
             error = error.__context__
-        # A new connection may reach a server that works, after a failover to a replica, say.
-        if engine.dialect.name != "sqlite":
-            engine.dispose()
         # Later lines, and SQLAlchemy's own message, can quote whole rows.
         original = getattr(error, "orig", error)
         cause = str(original).partition("\n")[0]
-        if isinstance(original, engine.dialect.loaded_dbapi.IntegrityError) or _is_corruption(original):
-            raise DataLoss(f"the database finds the stored rows damaged: {cause}") from None
-        raise Unavailable(f"the store cannot be used: {cause}") from None
+        if isinstance(original, self._engine.dialect.loaded_dbapi.IntegrityError) or _is_corruption(original):
+            return DataLoss(f"the database finds the stored rows damaged: {cause}")
+        return Unavailable(f"the store cannot be used: {cause}")
 
 
 def take_turn(connection: Connection) -> None:

@@ -1,10 +1,9 @@
 """Reading and writing trackers."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Row, delete, func, insert, select, update
 
 from dmo_client import limits
 from dmo_client.errors import DataLoss, ResourceExhausted
@@ -31,36 +30,36 @@ class Store:
 
     def __init__(self, url: str, patience: float = PATIENCE_SECONDS) -> None:
         self._url = url
-        self._engine = database.connect(url, patience)
+        self._database = database.Database(url, patience)
 
     def prepare(self) -> None:
         """Creates or migrates the tables, all or nothing. Several processes may do this at once."""
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             version = versions.stored_version(connection)
         if version > versions.FORMAT_VERSION:
             raise versions.wrong_version(version)
         if version == versions.FORMAT_VERSION:
             return
         # Creating is quick, and a database in memory exists only on this connection.
-        engine = database.connect(self._url, _MIGRATION_SECONDS) if version else self._engine
-        with database.transaction(engine) as connection:
+        patient = database.Database(self._url, _MIGRATION_SECONDS) if version else self._database
+        with patient.transaction() as connection:
             database.take_turn(connection)
             versions.migrate(connection, versions.FORMAT_VERSION)
-        if engine is not self._engine:
-            engine.dispose()
+        if patient is not self._database:
+            patient.close()
 
     def check(self) -> None:
         """Raises unless the database answers and has this release's format."""
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             versions.require_current(connection)
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._database.close()
 
     def create(self, tracker: Description) -> None:
         """Does nothing if the name is taken."""
         name, uid = tracker.name, tracker.uid
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             database.take_turn(connection)
             versions.require_current(connection)
             if connection.scalar(select(trackers.c.uid).where(trackers.c.name == name)):
@@ -77,20 +76,20 @@ class Store:
             connection.execute(insert(definitions).values(uid=uid, definition=definition))
 
     def describe(self, name: str) -> Description | Damaged | None:
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             row = connection.execute(_DESCRIPTIONS.where(trackers.c.name == name)).first()
         return _description(row) if row else None
 
     def describe_after(self, name: str, count: int) -> list[Description | Damaged]:
         query = _DESCRIPTIONS.where(trackers.c.name > name).order_by(trackers.c.name).limit(count)
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             return [_description(row) for row in connection.execute(query)]
 
     def delete(self, uid: str) -> None:
         """If it fails, the oldest part of the history may already have gone."""
         own = select(history.c.environment).where(history.c.uid == uid).order_by(history.c.environment)
         while True:
-            with self._transaction() as connection:
+            with self._database.transaction() as connection:
                 kept = connection.scalar(own.offset(FRONTS_DELETED_AT_ONCE).limit(1))
                 if kept is None:
                     connection.execute(delete(trackers).where(trackers.c.uid == uid))
@@ -100,7 +99,7 @@ class Store:
     def acquire(self, name: str) -> Acquired | None:
         """Takes the tracker over: from now on its last owner's commits are refused."""
         take = update(trackers).where(trackers.c.name == name).values(epoch=trackers.c.epoch + 1)
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             uid = connection.scalar(take.returning(trackers.c.uid))
             if uid is None:
                 return None
@@ -122,7 +121,7 @@ class Store:
         return Acquired(description, tracker.epoch, tracker.revision, snapshot, entries, revisions)
 
     def log_entry(self, uid: str, revision: int) -> LogEntry:
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             row = connection.execute(select(log).where(log.c.uid == uid, log.c.revision == revision)).first()
         if row is None:
             raise DataLoss(f"the tracker's stored log lacks revision {revision}")
@@ -130,30 +129,27 @@ class Store:
 
     def environment_of_event(self, uid: str, event_id: str) -> int | None:
         query = select(events.c.environment).where(events.c.uid == uid, events.c.event_id == event_id)
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             return connection.scalar(query)
 
     def oldest_front(self, uid: str) -> int | None:
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             return connection.scalar(select(func.min(history.c.environment)).where(history.c.uid == uid))
 
     def fronts(self, uid: str, environments: range) -> list[bytes]:
         """Each of those environments must have finished and still be kept."""
         is_wanted = history.c.environment.between(environments.start, environments.stop - 1)
         query = select(history.c.environment, history.c.front).where(history.c.uid == uid, is_wanted)
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             stored = {row.environment: row.front for row in connection.execute(query)}
         return [unseal(stored.get(number), uid, f"front {number}") for number in environments]
 
     def commit(self, all_writes: Sequence[Writes]) -> set[str]:
         """One transaction. Returns the uids for which nothing was written, as they have a new owner."""
-        with self._transaction() as connection:
+        with self._database.transaction() as connection:
             # One order for everybody, so that two transactions never wait for each other's rows.
             in_order = sorted(all_writes, key=lambda writes: writes.uid)
             return {writes.uid for writes in in_order if not write(connection, writes)}
-
-    def _transaction(self) -> AbstractContextManager[Connection]:
-        return database.transaction(self._engine)
 
 
 def _description(row: Row[*tuple[Any, ...]]) -> Description | Damaged:
