@@ -44,7 +44,7 @@ def ablation(lab: Lab) -> bool:
     """Prints each MIGD as a multiple of the whole method's. There is no target."""
     lab = replace(lab, seeds=lab.seeds[:3])
     cases = {
-        **{name: (name, STANDARD) for name in ("DF2", "DF6", "DF8", "DF9:rotated,rescaled", "DF14", "DCF2")},
+        **{name: (name, STANDARD) for name in ("DF2", "DF3:rotated", "DF6", "DF8", "DF9", "DF14", "DCF2")},
         "DF3, noise": ("DF3:noise=0.01", STANDARD),
         "Ten units": (f"dispatch10:series={lab.series}", STANDARD),
         "Six units, 100": (f"dispatch6:series={lab.series}", next(iter(DISPATCH_TARGETS))),

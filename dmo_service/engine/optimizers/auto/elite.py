@@ -14,7 +14,7 @@ from dmo_service.engine.points import Points
 from dmo_service.engine.state import record
 
 # In sizes: the most leaders, the niches along a curve and on a surface, and the fewest members.
-_LEADERS, _CURVE_NICHES, _SURFACE_NICHES, _FEWEST = 1.5, 0.5, 0.25, 0.25
+_LEADERS, _CURVE_NICHES, _SURFACE_NICHES, _FEWEST = 1.2, 0.5, 0.25, 0.25
 # Places are directions as seen from this far behind the ideal point, which spreads out a convex front's ends.
 _SETBACK = 0.3
 # The frame is at most this many times the front, or one penalty value could set the units for days.

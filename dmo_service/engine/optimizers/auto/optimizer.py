@@ -20,7 +20,8 @@ _SPAN_AT_CHANGE, _SPAN_PER_ROUND = 0.7, 0.9
 _FIRST_SPAN_PER_ROUND = 0.8
 # The front has settled when a round advances it, and its children gain, less than this many niches.
 _SETTLED_ADVANCE, _SETTLED_GAIN = 0.01, 0.2
-_LONGEST_ROUND = 4  # populations
+# In populations. A surface goes on gaining from a fresh plan for longer than a curve does.
+_LONGEST_CURVE_ROUND, _LONGEST_SURFACE_ROUND = 4, 2
 
 
 class AutoOptimizer(Optimizer[Auto]):
@@ -33,6 +34,8 @@ class AutoOptimizer(Optimizer[Auto]):
         super().__init__(setup, options)
         self._size = min(max(setup.population, _SMALLEST_ELITE), _LARGEST_ELITE)
         self._round = self._shortest_round = max(self._size // 5, 5)
+        longest = _LONGEST_CURVE_ROUND if setup.objectives < 3 else _LONGEST_SURFACE_ROUND
+        self._longest_round = longest * setup.population
         self._planner = Planner(setup)
         self._elite: Elite | None = None
         self._least_span: Vector | None = None
@@ -81,7 +84,7 @@ class AutoOptimizer(Optimizer[Auto]):
             gain = self._planner.learn(fresh, before)
             self._round = self._shortest_round
             if before and _has_settled(before, elite, gain):
-                self._round = max(min(2 * len(fresh), _LONGEST_ROUND * self.setup.population), self._round)
+                self._round = max(min(2 * len(fresh), self._longest_round), self._round)
             span = (
                 elite.frame.span
                 if self._least_span is None

@@ -17,7 +17,7 @@ from dmo_service.engine.points import FROM_OPTIMIZER, NO_SLOT, Candidates, Point
 from dmo_service.engine.setup import Setup
 from dmo_service.engine.state import Stateful
 
-_CLEANED, _MENDED = 0.35, 0.7  # shares of the children
+_CLEANED, _MENDED = 0.25, 0.7  # shares of the children
 _SWEPT = 0.8  # of a round, at most
 # One child that narrows a wide gap shows that there is more to gain, however little the others did.
 _BEST_GAIN_WEIGHT = 0.15

@@ -24,10 +24,10 @@ class Move(IntEnum):
 
 _WEIGHTS = {
     Move.DESCEND: 19,
-    Move.FILL: 12,
+    Move.FILL: 22,
     Move.SMOOTH: 9,
     Move.EXTEND: 6,
-    Move.DIFFER: 4,
+    Move.DIFFER: 12,
     Move.JUMP: 9,
     Move.ROAM: 9,
     Move.PROBE: 9,

@@ -53,7 +53,7 @@ class Sweep(Stateful):
         self._changes += 1
         self._spent, self._budget, self._is_new = 0, self._spent, True
         if self._changes == 2:  # nothing is known yet of what a change does
-            self._pause = self._countdown = 0
+            self._pause, self._countdown, self._is_fine = 0, 0, False
 
     def count(self, evaluations: int) -> None:
         self._countdown -= evaluations
