@@ -5,7 +5,7 @@ from dmo_service.bench.run import Protocol
 
 # The published figures come from seeds on which no constant is tuned.
 TUNING_SEEDS = (1, 2, 3, 4, 5)
-HELD_OUT_SEEDS = (101, 102, 103, 104, 105)
+HELD_OUT_SEEDS = (201, 202, 203, 204, 205)
 FEW_SEEDS = 2
 
 # CEC 2018: n = 10, population 100, 5,000 evaluations and then 30 changes with 1,000 each.

@@ -65,6 +65,7 @@ class AutoPredictor(Predictor[Auto]):
             if self._forecasts and race.leader != "model":
                 used = space.repair(self._forecasts[race.leader])
                 self._shake.learn(offsets(x[:_ERROR_ROWS], used, self.setup.objectives) * ~space.is_pinned)
+        # Beside a model that keeps up with the leader, following single points is not worth its time.
         has_good_model = "model" in self._forecasts and race.is_close_to_leader("model")
         self._motion.learn(x, lesson.environment.clock, in_detail=not has_good_model)
 

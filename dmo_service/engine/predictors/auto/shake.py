@@ -12,6 +12,7 @@ from dmo_service.engine.state import Stateful
 
 # The share of points that are shaken; and the share when they are all that there is to learn from.
 _SHARE, _PROBING_SHARE = 0.3, 0.6
+# Fewer around a model's forecast, and around a good front that stands still.
 _MODEL_SHARE, _SETTLED_SHARE = 0.15, 0.06
 _SIZE = 0.7  # of the last error
 # In ranges of a variable. A model needs only enough to go on learning what lies beside the Pareto set.

@@ -1,4 +1,4 @@
-"""Noticing that a system stands still, so that few evaluations are not spent on looking for its motion."""
+"""Noticing that a system stands still, so that a small budget is not spent on looking for its motion."""
 
 import numpy as np
 
