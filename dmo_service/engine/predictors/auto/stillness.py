@@ -14,6 +14,7 @@ _RATE = 0.2
 # The largest shares of the repeated points that may have changed, and of the shaken ones that may have won.
 _MOST_CHANGED, _MOST_WINNERS = 0.25, 0.1
 _LEAST_ON_FRONT = 0.5
+_MOST_ROWS = 200  # all pairs are compared
 
 
 class Stillness(Stateful):
@@ -35,7 +36,7 @@ class Stillness(Stateful):
         is_repeat = np.abs(plain.x - self._x[plain.slot]).max(axis=1) < 1e-12
         has_changed = (np.abs(values - before) > _SLIGHT * np.ptp(self._values, axis=0)).any(axis=1)
         self.is_still = bool(is_repeat.any() and has_changed[is_repeat].mean() <= _MOST_CHANGED)
-        self.is_settled = self.is_still and _holds_out(plain, shaken)
+        self.is_settled = self.is_still and _holds_out(plain[:_MOST_ROWS], shaken[:_MOST_ROWS])
         self._x[plain.slot] = plain.x
         self._values[plain.slot] = np.where(is_repeat[:, None], before + _RATE * (values - before), values)
 
