@@ -16,6 +16,7 @@ from dmo_client.errors import (
     Unavailable,
 )
 from dmo_client.methods import (
+    Auto,
     Hypermutation,
     Isvm,
     Kalman,
@@ -36,6 +37,7 @@ from dmo_client.results import Batch, Front, Recommendation, Settings, Status, T
 __all__ = [
     "Aborted",
     "AlreadyExists",
+    "Auto",
     "Batch",
     "Choice",
     "Client",

@@ -15,6 +15,12 @@ class Method(BaseModel):
     name: ClassVar[str]
 
 
+class Auto(Method):
+    """Learns a model of the problem from its results, and races several forecasts after each change."""
+
+    name = "auto"
+
+
 class ConstrainedMethod(Method):
     constraints: Literal["threshold", "domination"] = "threshold"
     """Whether slightly infeasible points may steer the search, or any feasible point beats them."""

@@ -1,5 +1,8 @@
 // Generated from the Python client by generate.py. Do not edit.
 
+/** Learns a model of the problem from its results, and races several forecasts after each change. */
+export const auto = (options: Record<string, never> = {}) => ({ name: "auto", options });
+
 /** MOEA/D with differential evolution and Tchebycheff decomposition. */
 export const moead = (options: {
   constraints?: "threshold" | "domination";

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dmo_client.auto import Auto
+from dmo_client.methods import Auto
 from dmo_service.engine.arrays import Vector
 from dmo_service.engine.environment import Environment
 from dmo_service.engine.optimizers.auto.elite import Elite
