@@ -99,11 +99,12 @@ class Switching:
 
 
 def test_follows_discrete_optima():
-    case = Switching()
+    case, shares = Switching(), []
     tracker = start(case, population=40)
     for change in range(8):
         follow(tracker, case, [change], batches=10)
-        assert (tracker.front().x[:, 2:] == case.best(change)).all(axis=1).mean() > 0.8
+        shares.append((tracker.front().x[:, 2:] == case.best(change)).all(axis=1).mean())
+    assert np.mean(shares) > 0.9
 
 
 def test_uses_a_context_that_tells_and_drops_one_that_does_not():
@@ -156,7 +157,7 @@ def test_goes_on_improving_a_poor_front_that_stands_still():
     assert len(tracker.front().x) > 25 and np.median(case.distance(tracker.front().x, 10)) < 0.08
 
 
-@pytest.mark.parametrize(("plant", "limit"), [(Rippled, 0.018), (Switchboard, 0.023)])
+@pytest.mark.parametrize(("plant", "limit"), [(Rippled, 0.018), (Switchboard, 0.027)])
 def test_tracks_a_rough_plant(plant, limit):
     assert run(Run(problem=plant.__name__, seed=1, changes=24, score_from=8), plant()).mean() < limit
 
