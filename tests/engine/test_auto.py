@@ -104,7 +104,7 @@ def test_follows_discrete_optima():
     for change in range(8):
         follow(tracker, case, [change], batches=10)
         shares.append((tracker.front().x[:, 2:] == case.best(change)).all(axis=1).mean())
-    assert np.mean(shares) > 0.9
+    assert np.mean(shares) > 0.9 and min(shares) > 0.5
 
 
 def test_uses_a_context_that_tells_and_drops_one_that_does_not():
@@ -148,6 +148,18 @@ def test_follows_a_system_that_stood_still_and_then_moves():
     follow(tracker, case, [0], batches=30)
     follow(tracker, case, [0] * 15 + list(range(1, 11)) + [10] * 5, batches=1)
     assert np.median(case.distance(tracker.front().x, 10)) < 0.06  # it has moved by 0.35
+
+
+def test_catches_up_with_a_system_that_steps_once_and_rests():
+    case = Drifting(10, 2)
+    tracker = start(case, population=100)
+    follow(tracker, case, [0], batches=50)
+    for change in [0] * 10 + [4] * 40:
+        batch = tracker.change()
+        tracker.tell(batch.id, case.evaluate(batch.x[:50], change)[0], rows=np.arange(50))
+    best = np.full((200, 10), case.optimum(4))
+    best[:, 0] = np.linspace(0, 1, 200)
+    assert moocore.igd(tracker.front().objectives, case.evaluate(best, 4)[0]) < 0.03
 
 
 def test_goes_on_improving_a_poor_front_that_stands_still():

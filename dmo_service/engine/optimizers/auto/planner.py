@@ -58,7 +58,7 @@ class Planner(Stateful):
         return self._judge(results, self._parents[born], before)
 
     def plan(self, elite: Elite, count: int) -> Candidates:
-        """In random order, so that any prefix holds every move, from all over the front."""
+        """In random order, so that any prefix is a fair sample, from all over the front."""
         space, rng = self._setup.space, self._setup.rng
         moves = Moves(elite, rng)
         self._subspace.learn(moves)
