@@ -11,4 +11,8 @@ def plugged_in(folder, entry_points):
     (record := folder / "plugged_in-1.dist-info").mkdir()
     (record / "METADATA").write_text("Name: plugged_in\nVersion: 1\n")
     (record / "entry_points.txt").write_text(entry_points)
+    return finding(folder)
+
+
+def finding(folder):
     return {"PYTHONPATH": os.pathsep.join([str(folder), str(ROOT), os.environ.get("PYTHONPATH", "")])}

@@ -17,6 +17,7 @@ from dmo_service.bench.provenance import provenance
 from dmo_service.bench.runner import complete
 from dmo_service.engine.registry import OPTIMIZERS, PREDICTORS
 from tests.docs.support import ROOT, blocks, example, output_of
+from tests.packages import finding, plugged_in
 from tests.servers import DMO, Server
 from tests.service.support import LINE, line
 
@@ -55,15 +56,13 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     offline = ["--no-index", "--no-build-isolation", "--disable-pip-version-check"]
     output_of(sys.executable, "-m", "pip", "install", *offline, "--target", folder, ROOT / "examples/plug_in")
-    (metadata := folder / "faulty-1.0.dist-info").mkdir()
-    (metadata / "METADATA").write_text("Name: faulty\nVersion: 1.0\n")
-    (metadata / "entry_points.txt").write_text(FAULTY)
+    plugged_in(folder, FAULTY)
     return folder
 
 
 @pytest.fixture
 def variables(site):
-    return {"PYTHONPATH": os.pathsep.join([str(site), str(ROOT), os.environ.get("PYTHONPATH", "")])}
+    return finding(site)
 
 
 @pytest.fixture
